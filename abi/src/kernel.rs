@@ -1,0 +1,162 @@
+//! A compiled kernel, and what the runtime must set up to launch it.
+
+use serde::{Deserialize, Serialize};
+
+/// A kernel as its source declares it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    pub args: Vec<Arg>,
+    pub required_group_size: Option<[u32; 3]>,
+    /// The text of `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arg {
+    pub kind: ArgKind,
+    pub name: String,
+    pub type_name: String,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ArgKind {
+    /// A scalar, vector or struct passed by value.
+    Value {
+        size: u32,
+    },
+    Global,
+    Constant,
+    /// Local memory whose size the application sets.
+    Local {
+        align: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub signature: Signature,
+    /// Machine code with no padding; the entry point is its first byte.
+    pub code: Vec<u8>,
+    /// Lanes per thread: 8, 16 or 32.
+    pub simd: u32,
+    pub payload: Payload,
+    /// The binding table. Slots that are not listed hold a null surface.
+    pub bindings: Vec<Binding>,
+    /// Local memory that the kernel declares, from offset 0. Local arguments are placed after it.
+    pub local_bytes: u32,
+    /// Private arrays and spills of all lanes of one thread. A thread's part of [`Surface::Private`] starts at this
+    /// size times its hardware thread id, the low bits of r0.5.
+    pub private_bytes_per_thread: u32,
+    pub uses_barrier: bool,
+    pub stats: KernelStats,
+}
+
+/// Static counts for `cruller compile --stats`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelStats {
+    pub instructions: u32,
+    pub sends: u32,
+    /// Bytes of spill slots per thread.
+    pub spill_bytes: u32,
+    /// Moves that the register allocator inserted.
+    pub moves: u32,
+}
+
+/// The registers that a thread starts with, delivered as CURBE data: r0 from the hardware, then the cross-thread
+/// registers, then the per-thread ones. Where the hardware has no cross-thread data, the runtime repeats it per thread.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Payload {
+    pub cross_thread_grfs: u32,
+    pub fields: Vec<PayloadField>,
+    /// The dimensions whose local ids follow, in this order. Each is a `u16` per lane, padded to whole registers.
+    pub local_ids: Vec<u8>,
+}
+
+impl Payload {
+    /// Registers that the local ids of one dimension take.
+    pub const fn grfs_per_local_id(simd: u32) -> u32 {
+        simd.div_ceil(16)
+    }
+
+    pub fn per_thread_grfs(&self, simd: u32) -> u32 {
+        self.local_ids.len() as u32 * Self::grfs_per_local_id(simd)
+    }
+}
+
+/// One little-endian dword of the cross-thread data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PayloadField {
+    /// Bytes from the start of the cross-thread data.
+    pub offset: u32,
+    pub value: LaunchValue,
+}
+
+/// A dword that is known when a kernel is enqueued. The `u8`s are dimensions; unused ones have size 1 and offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum LaunchValue {
+    /// A dword of a by-value argument; bytes past the argument's end are zero.
+    ArgDword {
+        arg: u16,
+        dword: u16,
+    },
+    /// Half of the pointer to the start of a surface (see [`crate::pointer`]); zero for a null buffer.
+    Pointer {
+        surface: Surface,
+        half: Half,
+    },
+    /// Where a local argument starts in local memory.
+    LocalArgOffset {
+        arg: u16,
+    },
+    GlobalOffset(u8, Half),
+    /// A global size is below 2^32 in each dimension.
+    GlobalSize(u8),
+    LocalSize(u8),
+    GroupCount(u8),
+    WorkDim,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Half {
+    Low,
+    High,
+}
+
+/// Memory that a kernel reaches through a raw buffer surface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Surface {
+    /// The program-scope variables, [`crate::ProgramData`].
+    ProgramData,
+    Private,
+    /// A global or constant argument. The surface starts at the first byte of the buffer or sub-buffer.
+    Arg(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub slot: u8,
+    pub surface: Surface,
+    /// False only if the kernel provably never writes this memory.
+    pub written: bool,
+}
+
+impl Signature {
+    /// The binding-table slot of a surface. Slot 0 stays null, so that a null pointer names no memory.
+    pub fn slot(&self, surface: Surface) -> u8 {
+        match surface {
+            Surface::ProgramData => crate::pointer::PROGRAM_DATA_SLOT,
+            Surface::Private => 2,
+            Surface::Arg(arg) => 3 + self.buffer_args().take_while(|&earlier| earlier < arg).count() as u8,
+        }
+    }
+
+    /// The indices of the global and constant arguments.
+    pub fn buffer_args(&self) -> impl Iterator<Item = u16> + '_ {
+        let is_buffer = |arg: &Arg| matches!(arg.kind, ArgKind::Global | ArgKind::Constant);
+        (0..).zip(&self.args).filter(move |(_, arg)| is_buffer(arg)).map(|(index, _)| index)
+    }
+}

@@ -1,0 +1,54 @@
+//! What the runtime and `cruller compile` ask of the compiler worker, and what it answers.
+
+use crate::{DebugFlags, Program};
+use serde::{Deserialize, Serialize};
+use std::ffi::OsString;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub input: Input,
+    /// OpenCL build options, as the application gave them.
+    pub options: String,
+    /// The directory that relative include paths start from.
+    pub working_dir: OsString,
+    pub device_id: u16,
+    pub debug: DebugFlags,
+    /// Text to return in [`Response::dump`].
+    pub dump: Option<Dump>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Input {
+    /// OpenCL C, and the file name that diagnostics give it.
+    Source { text: Vec<u8>, name: String },
+    /// [`Program::bitcode`].
+    Bitcode(Vec<u8>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dump {
+    /// LLVM IR as the importer reads it.
+    Llvm,
+    /// Our IR as the importer writes it.
+    Ir,
+    /// The IR after the pass of this name.
+    AfterPass(String),
+    /// The instructions that the back end meant, printed before they are encoded.
+    Asm,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Response {
+    pub result: Result<Program, Failure>,
+    pub log: String,
+    /// Each piece of text, with the kernel that it belongs to if it belongs to one.
+    pub dump: Vec<(Option<String>, String)>,
+    /// The headers that the source included, for the cache.
+    pub includes: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Failure {
+    InvalidOptions,
+    Build,
+}

@@ -1,0 +1,1 @@
+//! The Gen back end: SSA IR, passes, register allocation and emission.

@@ -1,0 +1,3 @@
+//! The compiler worker: clang, the LLVM passes and the importer.
+
+fn main() {}

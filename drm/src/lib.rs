@@ -1,0 +1,1 @@
+//! The ioctl seam, the i915 structures and the real render node.

@@ -1,0 +1,1 @@
+//! The OpenCL installable client driver.

@@ -1,0 +1,1 @@
+//! Devices, instructions, messages and commands of Intel Gen7 to Gen11 GPUs.

@@ -1,0 +1,1 @@
+//! The driver's own copy and fill kernels.

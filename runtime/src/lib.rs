@@ -1,0 +1,1 @@
+//! OpenCL objects in safe Rust, batch building and the program cache.

@@ -1,0 +1,1 @@
+//! Puts the model behind /dev/dri for drivers that make real system calls.

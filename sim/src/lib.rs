@@ -1,0 +1,1 @@
+//! A strict bit-level model of a Gen GPU and its kernel driver.

@@ -1,0 +1,3 @@
+//! A plain OpenCL client that tests any driver.
+
+fn main() {}
