@@ -1,0 +1,271 @@
+//! The SSA container. Blocks take parameters in place of phis, and all values are scalars: a vector is a list of them.
+//!
+//! It holds generic instructions ([`Inst`]) until selection, and machine instructions after it.
+
+mod cfg;
+mod op;
+
+pub use cfg::{Cfg, Dominators};
+pub use op::*;
+
+use cruller_abi::Signature;
+use smallvec::SmallVec;
+
+macro_rules! handle {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+handle!(
+    /// An index into [`Function::types`].
+    Value
+);
+handle!(
+    /// An index into [`Function::blocks`].
+    BlockId
+);
+handle!(
+    /// An index into [`Unit::functions`].
+    FunctionId
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Type {
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    /// 64 bits, laid out as [`cruller_abi::pointer`] says.
+    Ptr,
+}
+
+impl Type {
+    pub const fn bits(self) -> u32 {
+        match self {
+            Type::Bool => 1,
+            Type::I8 => 8,
+            Type::I16 => 16,
+            Type::I32 | Type::F32 => 32,
+            Type::I64 | Type::Ptr => 64,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Operand {
+    Value(Value),
+    /// The bits of a constant, zero-extended.
+    Const(Type, u64),
+    /// Any bits; each use may see others.
+    Undef(Type),
+}
+
+impl Operand {
+    pub const fn i32(bits: u32) -> Self {
+        Operand::Const(Type::I32, bits as u64)
+    }
+
+    pub const fn bool(truth: bool) -> Self {
+        Operand::Const(Type::Bool, truth as u64)
+    }
+
+    pub const fn value(self) -> Option<Value> {
+        match self {
+            Operand::Value(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub const fn constant(self) -> Option<u64> {
+        match self {
+            Operand::Const(_, bits) => Some(bits),
+            _ => None,
+        }
+    }
+}
+
+impl From<Value> for Operand {
+    fn from(value: Value) -> Self {
+        Operand::Value(value)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub args: SmallVec<[Operand; 3]>,
+    pub results: SmallVec<[Value; 2]>,
+}
+
+impl Inst {
+    pub fn new(op: Op, args: &[Operand], results: &[Value]) -> Self {
+        Self { op, args: args.into(), results: results.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub target: BlockId,
+    /// One for each parameter of the target.
+    pub args: Vec<Operand>,
+}
+
+impl Edge {
+    pub const fn to(target: BlockId) -> Self {
+        Self { target, args: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Terminator {
+    Jump(Edge),
+    /// Takes the first edge where the condition holds.
+    Branch(Operand, [Edge; 2]),
+    Return(Vec<Operand>),
+}
+
+impl Terminator {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_ref(edge),
+            Terminator::Branch(_, edges) => edges,
+            Terminator::Return(_) => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Terminator::Jump(edge) => std::slice::from_mut(edge),
+            Terminator::Branch(_, edges) => edges,
+            Terminator::Return(_) => &mut [],
+        }
+    }
+
+    /// The condition or the returned values, then the arguments of each edge.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let own: &[Operand] = match self {
+            Terminator::Jump(_) => &[],
+            Terminator::Branch(condition, _) => std::slice::from_ref(condition),
+            Terminator::Return(values) => values,
+        };
+        own.iter().chain(self.edges().iter().flat_map(|edge| &edge.args))
+    }
+
+    pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
+        let (own, edges): (&mut [Operand], &mut [Edge]) = match self {
+            Terminator::Jump(edge) => (&mut [], std::slice::from_mut(edge)),
+            Terminator::Branch(condition, edges) => (std::slice::from_mut(condition), edges),
+            Terminator::Return(values) => (values, &mut []),
+        };
+        own.iter_mut().chain(edges.iter_mut().flat_map(|edge| &mut edge.args))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Block<I = Inst> {
+    pub params: Vec<Value>,
+    pub insts: Vec<I>,
+    pub terminator: Terminator,
+}
+
+/// Block 0 is the entry: no edge leads to it, and its parameters are the function's. A kernel has none.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function<I = Inst> {
+    pub name: String,
+    pub returns: Vec<Type>,
+    /// The type of each value. Values that nothing defines any more may remain.
+    pub types: Vec<Type>,
+    pub blocks: Vec<Block<I>>,
+}
+
+impl<I> Function<I> {
+    pub const ENTRY: BlockId = BlockId(0);
+
+    pub fn new(name: impl Into<String>, returns: Vec<Type>) -> Self {
+        Self { name: name.into(), returns, types: Vec::new(), blocks: Vec::new() }
+    }
+
+    pub fn new_value(&mut self, ty: Type) -> Value {
+        self.types.push(ty);
+        Value(self.types.len() as u32 - 1)
+    }
+
+    /// Adds an empty block that returns nothing.
+    pub fn new_block(&mut self) -> BlockId {
+        self.blocks.push(Block { params: Vec::new(), insts: Vec::new(), terminator: Terminator::Return(Vec::new()) });
+        BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    pub fn type_of(&self, operand: Operand) -> Type {
+        match operand {
+            Operand::Value(value) => self.types[value.index()],
+            Operand::Const(ty, _) | Operand::Undef(ty) => ty,
+        }
+    }
+
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<I> {
+        (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    /// Keeps the listed blocks, in that order. They must lead to no others.
+    pub fn reorder_blocks(&mut self, order: &[BlockId]) {
+        let mut renamed = vec![BlockId(u32::MAX); self.blocks.len()];
+        for (new, old) in order.iter().enumerate() {
+            renamed[old.index()] = BlockId(new as u32);
+        }
+        let mut old: Vec<_> = std::mem::take(&mut self.blocks).into_iter().map(Some).collect();
+        self.blocks = order.iter().map(|id| old[id.index()].take().expect("each block is listed once")).collect();
+        for edge in self.blocks.iter_mut().flat_map(|block| block.terminator.edges_mut()) {
+            edge.target = renamed[edge.target.index()];
+        }
+    }
+}
+
+impl Function {
+    /// Appends an instruction with one result.
+    pub fn push(&mut self, block: BlockId, op: Op, args: &[Operand], ty: Type) -> Operand {
+        let result = self.new_value(ty);
+        self[block].insts.push(Inst::new(op, args, &[result]));
+        result.into()
+    }
+}
+
+impl<I> std::ops::Index<BlockId> for Function<I> {
+    type Output = Block<I>;
+
+    fn index(&self, id: BlockId) -> &Block<I> {
+        &self.blocks[id.index()]
+    }
+}
+
+impl<I> std::ops::IndexMut<BlockId> for Function<I> {
+    fn index_mut(&mut self, id: BlockId) -> &mut Block<I> {
+        &mut self.blocks[id.index()]
+    }
+}
+
+/// The most dwords that a subroutine takes, and the most that it returns. The front end inlines the others.
+pub const MAX_CALL_DWORDS: usize = 16;
+
+/// A kernel with its own copy of each subroutine that it reaches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    pub signature: Signature,
+    /// The kernel comes first, and a function calls only later ones.
+    pub functions: Vec<Function>,
+    /// Local variables have constant addresses below this size.
+    pub local_bytes: u32,
+    /// Private variables of all the functions have constant addresses below this size, which is per lane.
+    pub private_bytes: u32,
+}

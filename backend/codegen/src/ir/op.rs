@@ -1,0 +1,244 @@
+//! The generic operations: typed, scalar and independent of the SIMD width.
+//!
+//! The generic passes reduce them to the *legal* subset that selection reads. There the only types are `Bool`, `I32`
+//! and `F32`, and nothing marked "not legal" remains.
+
+use super::FunctionId;
+use cruller_abi::{LaunchValue, Surface};
+
+/// Unless an operation says otherwise, its operands and its result have one type. No operation traps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Add,
+    Sub,
+    Mul,
+    /// The high half of the product.
+    MulHi(Sign),
+    /// At most 32 bits wide; wider division is library code. A zero divisor gives any result.
+    Div(Sign),
+    Rem(Sign),
+    /// `I32` only. The second result is the carry, 0 or 1.
+    AddCarry,
+    /// `I32` only. The second result is the borrow, 0 or 1.
+    SubBorrow,
+    Min(Sign),
+    Max(Sign),
+    Abs,
+    /// The logical operations also take `Bool`. `not` is `Xor` with all ones.
+    And,
+    Or,
+    Xor,
+    /// Shifts and rotations take their amount modulo the width.
+    Shl,
+    Shr(Sign),
+    RotateLeft,
+    /// Zero gives the width, as it does for `TrailingZeros`.
+    LeadingZeros,
+    TrailingZeros,
+    CountOnes,
+    ReverseBits,
+    /// A byte or an aligned word of an `I32`, extended to `I32`. Usually free, as a register region.
+    Extract {
+        offset: u8,
+        bytes: u8,
+        sign: Sign,
+    },
+
+    FAdd,
+    FMul,
+    /// `a * b + c`, rounded once.
+    Fma,
+    FNeg,
+    FAbs,
+    /// Where one operand is NaN, `FMin` and `FMax` give the other.
+    FMin,
+    FMax,
+    Round(Rounding),
+    /// An approximation by the math unit, with the hardware's error.
+    Math(MathFunction),
+
+    /// Integers or pointers; gives `Bool`.
+    Compare(Relation, Sign),
+    /// Gives `Bool`. With a NaN, only `Ne` holds.
+    FCompare(Relation),
+    /// A `Bool`, the result where it holds, and the result where it does not.
+    Select,
+
+    /// To a narrower integer or `Bool`. Not legal.
+    Truncate,
+    /// To a wider integer. Legal only from `Bool`.
+    Extend(Sign),
+    /// Between `I32` and `F32`, or `I64` and `Ptr`.
+    Bitcast,
+    /// `F32` to `I32`, towards zero. It saturates, and NaN gives zero.
+    FloatToInt(Sign),
+    /// `I32` to `F32`, to the nearest even.
+    IntToFloat(Sign),
+
+    /// The `Ptr` to a surface's first byte. Not legal.
+    AddressOf(Surface),
+    /// A `Ptr` plus an `I64` of bytes. Not legal.
+    PtrAdd,
+    /// The address operands; the results are consecutive elements.
+    Load(Access),
+    /// The address operands, then consecutive elements.
+    Store(Access),
+    /// The address operands, then an `I32`; `CompareExchange` takes the expected value, then the new one.
+    /// Gives the old value. It orders no other access.
+    Atomic(AtomicOp, Access),
+    /// Earlier accesses to that memory complete before later ones start.
+    Fence {
+        local: bool,
+        global: bool,
+    },
+    /// Waits for the work-group. It is no fence. Never duplicated, moved or speculated.
+    Barrier,
+
+    /// These three give `I32`.
+    Launch(LaunchValue),
+    LocalId(u8),
+    GroupId(u8),
+    /// The `I32` operand as the lowest active lane sees it. It depends on which lanes are active, so it stays put.
+    FirstLane,
+    Call(FunctionId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl Relation {
+    /// The relation that holds with the operands exchanged.
+    pub const fn swapped(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+        }
+    }
+
+    /// The opposite relation, for integers.
+    pub const fn negated(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Lt => Self::Ge,
+            Self::Le => Self::Gt,
+            Self::Gt => Self::Le,
+            Self::Ge => Self::Lt,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rounding {
+    NearestEven,
+    Down,
+    Up,
+    TowardZero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MathFunction {
+    Reciprocal,
+    Sqrt,
+    Rsqrt,
+    Exp2,
+    Log2,
+    Sin,
+    Cos,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Add,
+    Sub,
+    Min(Sign),
+    Max(Sign),
+    And,
+    Or,
+    Xor,
+    Exchange,
+    CompareExchange,
+}
+
+/// A legal access is one to four dwords with an alignment of at least 4, or one element of 1, 2 or 4 bytes with any
+/// alignment. A legal private access is one naturally aligned element. A legal narrow element travels in the low
+/// bytes of an `I32`, and a load leaves junk in the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub address: Address,
+    pub element_bytes: u8,
+    /// What the address is known to be a multiple of.
+    pub align: u8,
+    pub volatile: bool,
+}
+
+/// How the first operands of an access name memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Address {
+    /// One `Ptr`. Not legal.
+    Pointer(Space),
+    /// One `I32` offset, as for `Local` and `Private`.
+    Surface(Surface),
+    Local,
+    Private,
+    /// The low and the high dword of a GPU address.
+    Flat,
+    /// A binding-table slot that all active lanes agree on, as from `FirstLane`, then an offset.
+    Slot,
+}
+
+impl Address {
+    pub const fn operand_count(self) -> usize {
+        match self {
+            Address::Flat | Address::Slot => 2,
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Global,
+    Constant,
+    Local,
+    Private,
+    Generic,
+}
+
+impl Op {
+    pub const fn access(self) -> Option<Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
+            _ => None,
+        }
+    }
+
+    /// Whether it must run even if nothing uses its results.
+    pub const fn has_effect(self) -> bool {
+        match self {
+            Op::Load(access) => access.volatile,
+            _ => matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Barrier | Op::Call(_)),
+        }
+    }
+
+    /// Whether its results depend on its operands alone, so that it may be merged, moved and speculated.
+    pub const fn is_pure(self) -> bool {
+        !self.has_effect() && !matches!(self, Op::Load(_) | Op::FirstLane)
+    }
+}
