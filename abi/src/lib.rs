@@ -2,12 +2,16 @@
 
 #![forbid(unsafe_code)]
 
+pub mod binary;
+mod build_id;
 pub mod debug;
 pub mod kernel;
+pub mod language;
 pub mod pointer;
 pub mod program;
 pub mod protocol;
 
+pub use build_id::BuildId;
 pub use debug::DebugFlags;
 pub use kernel::*;
 pub use program::*;
