@@ -1,0 +1,114 @@
+//! Devices and contexts.
+
+use crate::sys::*;
+use crate::{Error, Info, Result, check, create, object};
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr::{null, null_mut};
+use std::sync::Mutex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Device {
+    platform: cl_platform_id,
+    raw: cl_device_id,
+}
+
+// SAFETY: root devices and platforms live as long as the process and belong to no thread.
+unsafe impl Send for Device {}
+// SAFETY: as above.
+unsafe impl Sync for Device {}
+
+impl Device {
+    /// The devices of every platform, in the loader's order.
+    pub fn all() -> Result<Vec<Self>> {
+        // SAFETY: `list` passes room for `room` handles.
+        let platforms = list("clGetPlatformIDs", |room, out, count| unsafe { clGetPlatformIDs(room, out, count) })?;
+        let mut all = Vec::new();
+        for platform in platforms {
+            // SAFETY: as above.
+            let devices = list("clGetDeviceIDs", |room, out, count| unsafe {
+                clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, room, out, count)
+            })?;
+            all.extend(devices.into_iter().map(|raw| Self { platform, raw }));
+        }
+        Ok(all)
+    }
+
+    pub fn first() -> Result<Self> {
+        let none = Error { call: "clGetDeviceIDs", code: CL_DEVICE_NOT_FOUND, log: "there is no OpenCL device".into() };
+        Self::all()?.first().copied().ok_or(none)
+    }
+
+    pub fn raw(&self) -> cl_device_id {
+        self.raw
+    }
+
+    pub fn info(&self, name: cl_device_info) -> Result<Info> {
+        // SAFETY: `query` passes room for `size` bytes.
+        Info::query("clGetDeviceInfo", |size, value, ret| unsafe { clGetDeviceInfo(self.raw, name, size, value, ret) })
+    }
+
+    pub fn platform_info(&self, name: cl_platform_info) -> Result<Info> {
+        // SAFETY: `query` passes room for `size` bytes.
+        Info::query("clGetPlatformInfo", |size, value, ret| unsafe {
+            clGetPlatformInfo(self.platform, name, size, value, ret)
+        })
+    }
+
+    pub fn name(&self) -> Result<String> {
+        Ok(self.info(CL_DEVICE_NAME)?.text())
+    }
+
+    pub fn platform_name(&self) -> Result<String> {
+        Ok(self.platform_info(CL_PLATFORM_NAME)?.text())
+    }
+}
+
+fn list(call: &'static str, get: impl Fn(u32, *mut *mut c_void, *mut u32) -> cl_int) -> Result<Vec<*mut c_void>> {
+    let mut count = 0;
+    match get(0, null_mut(), &mut count) {
+        CL_PLATFORM_NOT_FOUND_KHR | CL_DEVICE_NOT_FOUND => return Ok(Vec::new()),
+        code => check(call, code)?,
+    }
+    let mut handles = vec![null_mut(); count as usize];
+    check(call, get(count, handles.as_mut_ptr(), null_mut()))?;
+    Ok(handles)
+}
+
+/// A context of one device.
+pub struct Context {
+    pub(crate) raw: cl_context,
+    device: Device,
+    /// Never freed: the driver may report until its last object has gone.
+    messages: &'static Mutex<Vec<String>>,
+}
+
+object!(Context, clReleaseContext, clGetContextInfo);
+
+// SAFETY: every call on a context is thread-safe.
+unsafe impl Sync for Context {}
+
+impl Context {
+    pub fn new(device: Device) -> Result<Self> {
+        unsafe extern "C" fn record(message: *const c_char, _: *const c_void, _: usize, messages: *mut c_void) {
+            // SAFETY: the driver passes a string, and the pointer that `new` gave it.
+            let (message, messages) = unsafe { (CStr::from_ptr(message), &*messages.cast::<Mutex<Vec<String>>>()) };
+            messages.lock().unwrap().push(message.to_string_lossy().into_owned());
+        }
+        let messages: &'static Mutex<Vec<String>> = Box::leak(Box::default());
+        let user_data = std::ptr::from_ref(messages).cast_mut().cast();
+        // SAFETY: the list holds one device, and `user_data` is what `record` expects.
+        let raw = create("clCreateContext", |code| unsafe {
+            clCreateContext(null(), 1, &device.raw, Some(record), user_data, code)
+        })?;
+        Ok(Self { raw, device, messages })
+    }
+
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    /// Takes what the driver has sent to the context's error callback.
+    pub fn take_messages(&self) -> Vec<String> {
+        std::mem::take(&mut self.messages.lock().unwrap())
+    }
+}

@@ -1,0 +1,153 @@
+//! Programs, kernels and their arguments.
+
+use crate::sys::*;
+use crate::{Buffer, Context, Device, Error, Info, Result, check, create, object};
+use bytemuck::Pod;
+use std::ffi::CString;
+use std::ptr::{null, null_mut};
+
+pub struct Program {
+    raw: cl_program,
+    device: Device,
+}
+
+object!(Program, clReleaseProgram, clGetProgramInfo);
+
+impl Context {
+    /// A built program. The error of a failed build holds its log.
+    pub fn build(&self, source: &str, options: &str) -> Result<Program> {
+        let program = self.program(source)?;
+        program.build(options)?;
+        Ok(program)
+    }
+
+    pub fn program(&self, source: &str) -> Result<Program> {
+        let text = CString::new(source).expect("source has no NUL");
+        // SAFETY: the list holds one terminated string.
+        let raw = create("clCreateProgramWithSource", |code| unsafe {
+            clCreateProgramWithSource(self.raw, 1, &text.as_ptr(), null(), code)
+        })?;
+        Ok(Program { raw, device: self.device() })
+    }
+
+    pub fn program_from_binary(&self, binary: &[u8]) -> Result<Program> {
+        let device = self.device();
+        // SAFETY: each list holds one entry.
+        let raw = create("clCreateProgramWithBinary", |code| unsafe {
+            clCreateProgramWithBinary(self.raw, 1, &device.raw(), &binary.len(), &binary.as_ptr(), null_mut(), code)
+        })?;
+        Ok(Program { raw, device })
+    }
+}
+
+impl Program {
+    pub fn build(&self, options: &str) -> Result<()> {
+        let options = CString::new(options).expect("options have no NUL");
+        // SAFETY: the handle is live and the string terminated.
+        let code = unsafe { clBuildProgram(self.raw, 0, null(), options.as_ptr(), None, null_mut()) };
+        check("clBuildProgram", code).map_err(|error| Error { log: self.log().unwrap_or_default(), ..error })
+    }
+
+    pub fn build_info(&self, name: cl_program_build_info) -> Result<Info> {
+        // SAFETY: the handles are live, and `query` passes room for `size` bytes.
+        Info::query("clGetProgramBuildInfo", |size, value, ret| unsafe {
+            clGetProgramBuildInfo(self.raw, self.device.raw(), name, size, value, ret)
+        })
+    }
+
+    pub fn log(&self) -> Result<String> {
+        Ok(self.build_info(CL_PROGRAM_BUILD_LOG)?.text())
+    }
+
+    pub fn binary(&self) -> Result<Vec<u8>> {
+        let mut binary = vec![0u8; self.info(CL_PROGRAM_BINARY_SIZES)?.value()];
+        let mut list = [binary.as_mut_ptr()];
+        // SAFETY: the list has an entry for the one device, with the room that the driver asked for.
+        check("clGetProgramInfo", unsafe {
+            clGetProgramInfo(self.raw, CL_PROGRAM_BINARIES, size_of_val(&list), list.as_mut_ptr().cast(), null_mut())
+        })?;
+        Ok(binary)
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Kernel> {
+        let name = CString::new(name).expect("a name has no NUL");
+        // SAFETY: the handle is live and the string terminated.
+        let raw = create("clCreateKernel", |code| unsafe { clCreateKernel(self.raw, name.as_ptr(), code) })?;
+        Ok(Kernel { raw, device: self.device })
+    }
+}
+
+pub struct Kernel {
+    raw: cl_kernel,
+    device: Device,
+}
+
+object!(Kernel, clReleaseKernel, clGetKernelInfo);
+
+impl Kernel {
+    pub fn set_args(&self, args: &[&dyn Arg]) -> Result<()> {
+        (0..).zip(args).try_for_each(|(index, arg)| arg.set(self, index))
+    }
+
+    pub fn group_info(&self, name: cl_kernel_work_group_info) -> Result<Info> {
+        // SAFETY: the handles are live, and `query` passes room for `size` bytes.
+        Info::query("clGetKernelWorkGroupInfo", |size, value, ret| unsafe {
+            clGetKernelWorkGroupInfo(self.raw, self.device.raw(), name, size, value, ret)
+        })
+    }
+
+    pub fn arg_info(&self, index: u32, name: cl_kernel_arg_info) -> Result<Info> {
+        // SAFETY: the handle is live, and `query` passes room for `size` bytes.
+        Info::query("clGetKernelArgInfo", |size, value, ret| unsafe {
+            clGetKernelArgInfo(self.raw, index, name, size, value, ret)
+        })
+    }
+
+    fn set_arg(&self, index: u32, size: usize, value: Option<&[u8]>) -> Result<()> {
+        // SAFETY: the handle is live, and every caller's value has `size` bytes.
+        check("clSetKernelArg", unsafe {
+            clSetKernelArg(self.raw, index, size, value.map_or(null(), |bytes| bytes.as_ptr().cast()))
+        })
+    }
+}
+
+/// A kernel argument: a number, a [`Buffer`], a [`Local`] or a [`Value`].
+pub trait Arg {
+    fn set(&self, kernel: &Kernel, index: u32) -> Result<()>;
+}
+
+/// So many bytes of local memory.
+pub struct Local(pub usize);
+
+/// A vector or struct passed by value.
+pub struct Value<T>(pub T);
+
+impl Arg for Local {
+    fn set(&self, kernel: &Kernel, index: u32) -> Result<()> {
+        kernel.set_arg(index, self.0, None)
+    }
+}
+
+impl<T: Pod> Arg for Value<T> {
+    fn set(&self, kernel: &Kernel, index: u32) -> Result<()> {
+        kernel.set_arg(index, size_of::<T>(), Some(bytemuck::bytes_of(&self.0)))
+    }
+}
+
+impl<T> Arg for Buffer<T> {
+    fn set(&self, kernel: &Kernel, index: u32) -> Result<()> {
+        Value(self.raw().expose_provenance()).set(kernel, index)
+    }
+}
+
+macro_rules! number_args {
+    ($($number:ty)*) => {$(
+        impl Arg for $number {
+            fn set(&self, kernel: &Kernel, index: u32) -> Result<()> {
+                Value(*self).set(kernel, index)
+            }
+        }
+    )*};
+}
+
+number_args!(i8 u8 i16 u16 i32 u32 i64 u64 f32 f64);
