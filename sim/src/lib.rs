@@ -1,1 +1,3 @@
 //! A strict bit-level model of a Gen GPU and its kernel driver.
+
+pub mod eu;
