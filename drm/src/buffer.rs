@@ -1,0 +1,146 @@
+//! Buffer objects and their CPU mappings.
+
+use std::io;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::Duration;
+
+use memmap2::MmapRaw;
+use rustix::io::Errno;
+
+use crate::Gpu;
+use crate::i915::{self, Domains};
+
+/// A buffer object. Dropping it closes the handle; the kernel keeps the pages until the GPU and all mappings are done.
+pub struct Buffer {
+    gpu: Gpu,
+    handle: u32,
+    size: u64,
+}
+
+/// How the CPU caches a mapping.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MapMode {
+    /// Coherent with the GPU if the two share a cache, or if the buffer is snooped.
+    WriteBack,
+    /// Always coherent, but slow to read.
+    WriteCombined,
+}
+
+impl Buffer {
+    /// New zeroed memory, rounded up to whole pages.
+    pub fn new(gpu: &Gpu, size: u64) -> io::Result<Self> {
+        let created = gpu.request(i915::GemCreate { size, ..Default::default() })?;
+        Ok(Self { gpu: gpu.clone(), handle: created.handle, size: created.size })
+    }
+
+    /// Lends the process's own pages to the GPU. Such a buffer cannot be mapped, and need not be.
+    ///
+    /// # Safety
+    /// The `size` bytes at `start`, both multiples of [`crate::PAGE_SIZE`], stay allocated and may change under the
+    /// process for as long as a submission that lists the buffer is in flight.
+    pub unsafe fn from_host_pages(gpu: &Gpu, start: NonNull<u8>, size: u64) -> io::Result<Self> {
+        let request = i915::GemUserptr { user_ptr: start.as_ptr() as u64, user_size: size, flags: 0, handle: 0 };
+        // SAFETY: the caller vouches for the range.
+        let handle = unsafe { gpu.request_with_pointers(request) }?.handle;
+        Ok(Self { gpu: gpu.clone(), handle, size })
+    }
+
+    pub fn handle(&self) -> u32 {
+        self.handle
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Maps the whole buffer. This does not wait for the GPU.
+    pub fn map(&self, mode: MapMode) -> io::Result<Mapping> {
+        let flags = match mode {
+            MapMode::WriteBack => i915::mmap_offset::WB,
+            MapMode::WriteCombined => i915::mmap_offset::WC,
+        };
+        let offset = self.gpu.request(i915::GemMmapOffset { handle: self.handle, flags, ..Default::default() })?.offset;
+        Ok(Mapping(self.gpu.node.mmap(offset, self.size as usize)?))
+    }
+
+    /// Sleeps until no submission uses the buffer, and says whether that came about in time.
+    ///
+    /// A submission that hung also counts as finished: [`crate::Context::reset_stats`] tells the two apart.
+    pub fn wait(&self, timeout: Option<Duration>) -> io::Result<bool> {
+        let timeout_ns = timeout.and_then(|timeout| i64::try_from(timeout.as_nanos()).ok()).unwrap_or(-1);
+        match self.gpu.request(i915::GemWait { bo_handle: self.handle, flags: 0, timeout_ns }) {
+            Ok(_) => Ok(true),
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::TIME) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub fn is_busy(&self) -> io::Result<bool> {
+        Ok(self.gpu.request(i915::GemBusy { handle: self.handle, busy: 0 })?.busy != 0)
+    }
+
+    /// Makes the GPU snoop the CPU's caches for this buffer, on parts where the two share none.
+    pub fn set_snooped(&self) -> io::Result<()> {
+        self.gpu.request(i915::GemSetCaching { handle: self.handle, caching: i915::caching::CACHED }).map(drop)
+    }
+
+    /// Waits for the GPU, then makes write-back mappings current until the next submission.
+    pub fn begin_cpu_access(&self, writes: bool) -> io::Result<()> {
+        let cpu = Domains::CPU.bits();
+        let write_domain = if writes { cpu } else { 0 };
+        self.gpu.request(i915::GemSetDomain { handle: self.handle, read_domains: cpu, write_domain }).map(drop)
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // Closing fails only for an unknown handle, and nothing could be done about that.
+        let _ = self.gpu.node.close_handle(self.handle);
+    }
+}
+
+/// A buffer's pages in this process. The GPU may write them at any time, so they are copied, never borrowed.
+///
+/// An access outside the mapping, or a misaligned word, panics.
+#[derive(Debug)]
+pub struct Mapping(MmapRaw);
+
+impl Mapping {
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.0.as_mut_ptr()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn read(&self, offset: usize, bytes: &mut [u8]) {
+        // SAFETY: `at` checks the range, and no reference into the mapping exists for `bytes` to be.
+        unsafe { self.at(offset, bytes.len()).copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) }
+    }
+
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        // SAFETY: as in `read`.
+        unsafe { self.at(offset, bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+    }
+
+    /// Reads a word that the GPU writes last; what it wrote before is then visible too.
+    pub fn load_u32(&self, offset: usize) -> u32 {
+        assert!(offset.is_multiple_of(4), "misaligned load");
+        // SAFETY: in range, and aligned because a mapping starts on a page.
+        unsafe { AtomicU32::from_ptr(self.at(offset, 4).cast()) }.load(Ordering::Acquire)
+    }
+
+    /// The 64-bit form of [`Self::load_u32`].
+    pub fn load_u64(&self, offset: usize) -> u64 {
+        assert!(offset.is_multiple_of(8), "misaligned load");
+        // SAFETY: as in `load_u32`.
+        unsafe { AtomicU64::from_ptr(self.at(offset, 8).cast()) }.load(Ordering::Acquire)
+    }
+
+    fn at(&self, offset: usize, len: usize) -> *mut u8 {
+        assert!(offset.checked_add(len).is_some_and(|end| end <= self.size()), "access outside a mapping");
+        self.as_ptr().wrapping_add(offset)
+    }
+}

@@ -1,0 +1,90 @@
+//! The kernel's side of the seam: `/dev/dri/renderD*`.
+
+use std::ffi::c_void;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use memmap2::{MmapOptions, MmapRaw};
+use rustix::io::Errno;
+use rustix::ioctl::{Ioctl, IoctlOutput, Opcode};
+
+use crate::Node;
+
+/// An open render node that i915 drives.
+#[derive(Debug)]
+pub struct RenderNode {
+    file: File,
+}
+
+impl RenderNode {
+    /// Every i915 render node that this user may open, in order of name. Other nodes are passed over in silence.
+    pub fn discover() -> Vec<Self> {
+        let mut paths: Vec<_> = fs::read_dir("/dev/dri")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"renderD"))
+            .map(|entry| entry.path())
+            .collect();
+        paths.sort();
+        paths.iter().filter_map(|path| Self::open(path).ok()).collect()
+    }
+
+    /// Fails with [`io::ErrorKind::Unsupported`] if another kernel driver owns the node.
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let file = File::options().read(true).write(true).open(path)?;
+        let mut name = Vec::new();
+        drm_ffi::get_version(file.as_fd(), Some(&mut name), None, None)?;
+        if bytemuck::cast_slice::<_, u8>(&name) != b"i915" {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, "not an i915 device"));
+        }
+        Ok(Self { file })
+    }
+}
+
+impl Node for RenderNode {
+    unsafe fn ioctl(&self, request: u32, argument: *mut c_void) -> Result<(), Errno> {
+        loop {
+            // SAFETY: the caller vouches that `argument` suits `request`.
+            match unsafe { rustix::ioctl::ioctl(&self.file, Call { request, argument }) } {
+                // i915 gives up a wait for a signal, and asks for a second try when it loses a race for its locks.
+                Err(Errno::INTR | Errno::AGAIN) => {}
+                result => return result,
+            }
+        }
+    }
+
+    fn mmap(&self, offset: u64, len: usize) -> io::Result<MmapRaw> {
+        MmapOptions::new().offset(offset).len(len).map_raw(&self.file)
+    }
+
+    fn close_handle(&self, handle: u32) -> io::Result<()> {
+        drm_ffi::gem::close(self.file.as_fd(), handle).map(drop)
+    }
+}
+
+/// A request whose number is known only at run time.
+struct Call {
+    request: u32,
+    argument: *mut c_void,
+}
+
+// SAFETY: a `Call` is built only in `Node::ioctl`, whose caller vouches for the pair.
+unsafe impl Ioctl for Call {
+    type Output = ();
+    const IS_MUTATING: bool = true;
+
+    fn opcode(&self) -> Opcode {
+        self.request as Opcode
+    }
+
+    fn as_ptr(&mut self) -> *mut c_void {
+        self.argument
+    }
+
+    unsafe fn output_from_ptr(_: IoctlOutput, _: *mut c_void) -> Result<(), Errno> {
+        Ok(())
+    }
+}
