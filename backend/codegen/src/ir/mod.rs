@@ -4,9 +4,13 @@
 
 mod cfg;
 mod op;
+mod text;
+mod verify;
 
 pub use cfg::{Cfg, Dominators};
 pub use op::*;
+pub use text::{ParseError, PrintInst, Typed};
+pub use verify::{VerifyError, verify, verify_legal};
 
 use cruller_abi::Signature;
 use smallvec::SmallVec;
@@ -60,6 +64,20 @@ impl Type {
             Type::I64 | Type::Ptr => 64,
         }
     }
+
+    /// The constant whose bits are all set.
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
+    }
+
+    /// The low bits, read as a signed number of this width.
+    pub const fn signed(self, bits: u64) -> i64 {
+        (bits << (64 - self.bits())) as i64 >> (64 - self.bits())
+    }
+
+    pub const fn is_int(self) -> bool {
+        matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -72,6 +90,11 @@ pub enum Operand {
 }
 
 impl Operand {
+    /// A constant from the low bits.
+    pub const fn int(ty: Type, bits: u64) -> Self {
+        Operand::Const(ty, bits & ty.mask())
+    }
+
     pub const fn i32(bits: u32) -> Self {
         Operand::Const(Type::I32, bits as u64)
     }
@@ -111,6 +134,14 @@ pub struct Inst {
 impl Inst {
     pub fn new(op: Op, args: &[Operand], results: &[Value]) -> Self {
         Self { op, args: args.into(), results: results.into() }
+    }
+
+    /// How many elements an access reads or writes.
+    pub fn element_count(&self) -> usize {
+        match self.op {
+            Op::Store(access) => self.args.len() - access.address.operand_count(),
+            _ => self.results.len(),
+        }
     }
 }
 
@@ -207,6 +238,10 @@ impl<I> Function<I> {
         BlockId(self.blocks.len() as u32 - 1)
     }
 
+    pub fn params(&self) -> &[Value] {
+        &self.blocks[0].params
+    }
+
     pub fn type_of(&self, operand: Operand) -> Type {
         match operand {
             Operand::Value(value) => self.types[value.index()],
@@ -238,6 +273,37 @@ impl Function {
         let result = self.new_value(ty);
         self[block].insts.push(Inst::new(op, args, &[result]));
         result.into()
+    }
+
+    /// Every operand of every instruction and terminator.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let blocks = self.blocks.iter();
+        blocks.flat_map(|block| block.insts.iter().flat_map(|inst| &inst.args).chain(block.terminator.operands()))
+    }
+
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        for block in &mut self.blocks {
+            block.insts.iter_mut().flat_map(|inst| &mut inst.args).for_each(&mut visit);
+            block.terminator.operands_mut().for_each(&mut visit);
+        }
+    }
+
+    /// Numbers the values in the order of their definitions, and forgets those that have none.
+    pub fn renumber_values(&mut self) {
+        let old_types = std::mem::take(&mut self.types);
+        let mut renamed = vec![Value(u32::MAX); old_types.len()];
+        for block in &mut self.blocks {
+            for value in block.params.iter_mut().chain(block.insts.iter_mut().flat_map(|inst| &mut inst.results)) {
+                renamed[value.index()] = Value(self.types.len() as u32);
+                self.types.push(old_types[value.index()]);
+                *value = renamed[value.index()];
+            }
+        }
+        self.for_each_operand(|operand| {
+            if let Operand::Value(value) = operand {
+                *value = renamed[value.index()];
+            }
+        });
     }
 }
 

@@ -1,0 +1,36 @@
+//! Every pass, in order.
+
+use crate::ir::{self, Unit};
+use crate::{Compilation, CompileError};
+use cruller_abi::Kernel;
+use cruller_abi::protocol::Dump;
+
+/// A pass from generic IR to generic IR.
+pub type Pass = fn(&mut Unit, &Compilation);
+
+/// From the importer's IR to the legal subset. File tests and property tests find the passes here.
+pub const GENERIC_PASSES: &[(&str, Pass)] = &[];
+
+/// The later steps that call [`Compilation::dump_after`].
+const MACHINE_PASSES: &[&str] = &[];
+
+/// The names that [`Dump::AfterPass`] takes, in the order of their first run.
+pub fn pass_names() -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for name in GENERIC_PASSES.iter().map(|(name, _)| name).chain(MACHINE_PASSES) {
+        if !names.contains(name) {
+            names.push(*name);
+        }
+    }
+    names
+}
+
+pub fn compile(mut unit: Unit, cx: &Compilation) -> Result<Kernel, CompileError> {
+    cx.dump(&Dump::Ir, &unit);
+    cx.verify(&unit, "import", ir::verify)?;
+    for &(name, pass) in GENERIC_PASSES {
+        cx.run(&mut unit, name, pass)?;
+    }
+    cx.verify(&unit, "the generic passes", ir::verify_legal)?;
+    Err(CompileError::Unsupported("machine code generation".into()))
+}
