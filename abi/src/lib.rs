@@ -10,6 +10,7 @@ pub mod language;
 pub mod pointer;
 pub mod program;
 pub mod protocol;
+pub mod worker;
 
 pub use build_id::BuildId;
 pub use debug::DebugFlags;

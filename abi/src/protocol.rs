@@ -52,3 +52,17 @@ pub enum Failure {
     InvalidOptions,
     Build,
 }
+
+impl Request {
+    /// A request with no options, that starts include paths from the worker's own directory.
+    pub fn new(input: Input, device_id: u16) -> Self {
+        let (options, working_dir, debug) = (String::new(), ".".into(), DebugFlags::default());
+        Self { input, options, working_dir, device_id, debug, dump: None }
+    }
+}
+
+impl Response {
+    pub fn failed(failure: Failure, log: String) -> Self {
+        Self { result: Err(failure), log, dump: Vec::new(), includes: Vec::new() }
+    }
+}
