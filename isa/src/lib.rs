@@ -5,9 +5,17 @@
 
 #![forbid(unsafe_code)]
 
+mod assemble;
 pub mod commands;
 pub mod device;
+mod encoding;
 pub mod inst;
 pub mod message;
+mod text;
 
+pub use assemble::{AssembleError, Assembly, DistanceLoad, assemble};
 pub use device::Device;
+pub use encoding::{
+    COMPACT_BYTES, CodeError, DecodeError, EncodeError, NATIVE_BYTES, compact, decode, decode_all, encode, expand,
+};
+pub use text::{InstructionText, disassemble};

@@ -397,7 +397,7 @@ impl Message {
             }
             Self::OwordBlock { access, size, aligned, .. } => (port_0, pick(access, (!aligned).into(), 8), size as u32),
             Self::HwordBlock { access, registers, .. } => {
-                (PORT_1, pick(access, 0x14, 0x15), (registers.ilog2() + 1) | 3 << 3)
+                (PORT_1, pick(access, 0x14, 0x15), registers.ilog2() | 3 << 3)
             }
             Self::ScratchBlock { access, registers, offset, dword_channels } => {
                 let size =
@@ -464,9 +464,7 @@ impl Message {
                     _ => Self::QwordScattered { access, space, lanes, count },
                 }
             }
-            (PORT_1, 0x14 | 0x15) if bits(11, 2) == 3 => {
-                Self::HwordBlock { access, space, registers: 1 << bits(8, 3) >> 1 }
-            }
+            (PORT_1, 0x14 | 0x15) if bits(11, 2) == 3 => Self::HwordBlock { access, space, registers: 1 << bits(8, 2) },
             (PORT_1, 0x14 | 0x15) => {
                 Self::OwordBlock { access, space, size: Owords::from_code(bits(8, 3).into())?, aligned: !bit(11) }
             }

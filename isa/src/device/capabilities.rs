@@ -107,6 +107,8 @@ pub struct Capabilities {
     pub branch_bits: u8,
     /// The unit of `jmpi`'s operand in bytes. It counts from the next instruction (Beignet `gen75_encoder.cpp`).
     pub jmpi_unit: u8,
+    /// The width of `jmpi`'s operand (Ivy Bridge PRM vol. 4 part 3; Beignet `gen75_encoder.cpp`).
+    pub jmpi_bits: u8,
 
     /// `sends`, with two payloads (Mesa `brw_eu.c`).
     pub has_split_send: bool,
@@ -232,6 +234,7 @@ pub(super) const IVB: Capabilities = Capabilities {
     branch_unit: 8,
     branch_bits: 16,
     jmpi_unit: 8,
+    jmpi_bits: 16,
     has_split_send: false,
     has_a64: false,
     a64_max_width: 0,
@@ -275,6 +278,7 @@ pub(super) const HSW: Capabilities = Capabilities {
     generation: Generation::Gen75,
     three_source_max_width: 16,
     jmpi_unit: 1,
+    jmpi_bits: 32,
     has_data_port_1: true,
     has_cross_thread_data: true,
     scratch_encoding: ScratchEncoding::PowersFrom2K,

@@ -206,7 +206,7 @@ pub enum Detail {
     Math(MathFunction),
     Send(SendInfo),
     Branch(Branch),
-    /// A `jmpi` whose distance is in `src[0]`: a dword that counts `jmpi_unit`s from the next instruction.
+    /// A `jmpi` or `call` whose distance is in `src[0]`. For `jmpi` it counts `jmpi_unit`s from the next instruction.
     RegisterJump,
 }
 
@@ -234,6 +234,8 @@ pub struct Instruction {
     /// Unused sources are null.
     pub src: [Src; 3],
     pub detail: Detail,
+    /// Where another assembler filled unused operand fields differently from ours. It only makes encoding exact.
+    pub unused_bits: u128,
 }
 
 impl Instruction {
@@ -255,6 +257,7 @@ impl Instruction {
         dst: Dst::NULL,
         src: [Src::NULL; 3],
         detail: Detail::None,
+        unused_bits: 0,
     };
 
     /// Sources past the third are dropped.
