@@ -11,6 +11,7 @@ pub mod device;
 mod encoding;
 pub mod inst;
 pub mod message;
+pub mod rules;
 mod text;
 
 pub use assemble::{AssembleError, Assembly, DistanceLoad, assemble};

@@ -220,12 +220,13 @@ impl InstructionText<'_> {
     }
 
     fn send_operands(&self, info: SendInfo) -> Vec<String> {
-        let typed = |place, ty| match ty {
-            Type::UD => register_text(place, ty),
+        let typed = |place, ty, always: bool| match ty {
+            Type::UD if !always => register_text(place, ty),
             _ => format!("{}:{ty}", register_text(place, ty)),
         };
-        let mut operands = vec![typed(self.inst.dst.place, self.inst.dst.ty)];
-        operands.extend(self.inst.sources().iter().map(|src| typed(src.place, src.ty)));
+        let mut operands =
+            vec![typed(self.inst.dst.place, self.inst.dst.ty, self.inst.opcode.format() == Format::SplitSend)];
+        operands.extend(self.inst.sources().iter().map(|src| typed(src.place, src.ty, false)));
         operands.push(match info.extended {
             Descriptor::Immediate(bits) => {
                 format!("0x{:X}", bits | u32::from(info.end_of_thread) << 5 | u32::from(info.sfid))
@@ -241,8 +242,11 @@ impl InstructionText<'_> {
 
     fn operands(&self) -> Vec<String> {
         let inst = self.inst;
-        let bare = |place| place_text(place, Type::D);
-        let link = (inst.opcode == Opcode::Call).then(|| bare(inst.dst.place));
+        let bare = |place, ty| match ty {
+            Type::D => place_text(place, ty),
+            _ => format!("{}:{ty}", place_text(place, ty)),
+        };
+        let link = (inst.opcode == Opcode::Call).then(|| bare(inst.dst.place, inst.dst.ty));
         let target = |distance: i32| match self.offset {
             Some(offset) => format!("L{}", offset.wrapping_add_signed(distance)),
             None => distance.to_string(),
@@ -254,7 +258,9 @@ impl InstructionText<'_> {
                 .chain([target(branch.jip)])
                 .chain(has_uip(self.device, opcode).then(|| target(branch.uip)))
                 .collect(),
-            (Detail::RegisterJump, _) | (_, Opcode::Ret) => link.into_iter().chain([bare(inst.src[0].place)]).collect(),
+            (Detail::RegisterJump, _) | (_, Opcode::Ret) => {
+                link.into_iter().chain([bare(inst.src[0].place, inst.src[0].ty)]).collect()
+            }
             (_, Opcode::Wait) => vec![self.source(0)],
             (_, Opcode::Nop | Opcode::Illegal) => Vec::new(),
             _ => [self.destination()]

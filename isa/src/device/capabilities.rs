@@ -86,6 +86,8 @@ pub struct Capabilities {
     pub has_fp32_denormals: bool,
     /// `goto` and `join` (Mesa `brw_eu.c`).
     pub has_goto: bool,
+    /// `mach` without AccWrEn gives a product's low dword (IGC `BuildIRImpl.cpp`, `createMacl`).
+    pub has_mach_low: bool,
     /// `ror` and `rol` (same).
     pub has_rotate: bool,
     /// `math` takes an immediate as src1 (Mesa `brw_eu_emit.c`).
@@ -209,6 +211,15 @@ pub struct Errata {
     pub kernel_sets_slm_index: bool,
     /// Register 0x731c must select GPGPU barriers (Mesa `genX_cmd_buffer.c`).
     pub select_barrier_mode: bool,
+    /// A forward `goto` is taken by the channels whose predicate is false (IGC `HWCaps.inc`, `gotoJumpOnTrue`).
+    pub forward_goto_jumps_on_false: bool,
+    /// Converting a double to a float rounds toward zero, whatever cr0 says (Ivy Bridge PRM vol. 4 part 3, 2.4.5).
+    pub double_to_float_truncates: bool,
+    /// A destination's elements are split evenly between its registers, or between the halves of one
+    /// (Mesa `brw_eu_validate.c`).
+    pub even_destination_split: bool,
+    /// A `mov` that converts takes no condition (Ivy Bridge PRM vol. 4 part 3, `mov`).
+    pub no_condition_on_conversion: bool,
     /// `math.cos` can exceed 1 (Mesa `brw_nir_trig_workarounds.py`).
     pub cosine_exceeds_one: bool,
 }
@@ -223,6 +234,7 @@ pub(super) const IVB: Capabilities = Capabilities {
     has_ieee_macros: false,
     has_fp32_denormals: false,
     has_goto: false,
+    has_mach_low: false,
     has_rotate: false,
     has_math_immediates: false,
     has_logic_not_modifier: false,
@@ -266,6 +278,9 @@ pub(super) const IVB: Capabilities = Capabilities {
         split_simd16_cmp: true,
         indirect_offset_does_not_carry: true,
         typed_writes_need_render_fence: true,
+        double_to_float_truncates: true,
+        no_condition_on_conversion: true,
+        even_destination_split: true,
         cosine_exceeds_one: true,
         ..NO_ERRATA
     },
@@ -324,6 +339,8 @@ pub(super) const BDW: Capabilities = Capabilities {
         no_csel: true,
         no_overlapping_response_in_r127: true,
         no_stateless_byte_scatter: true,
+        forward_goto_jumps_on_false: true,
+        even_destination_split: true,
         cosine_exceeds_one: true,
         ..NO_ERRATA
     },
@@ -352,6 +369,7 @@ pub(super) const SKL: Capabilities = Capabilities {
     errata: Errata {
         no_csel: false,
         no_stateless_byte_scatter: false,
+        even_destination_split: false,
         clear_notification_before_barrier: true,
         ..BDW.errata
     },
@@ -371,6 +389,7 @@ pub(super) const ICL: Capabilities = Capabilities {
     has_64bit_immediates: false,
     has_dword_multiply: false,
     has_ieee_macros: false,
+    has_mach_low: true,
     has_rotate: true,
     has_byte_src1: false,
     has_align16: false,
@@ -418,5 +437,9 @@ const NO_ERRATA: Errata = Errata {
     typed_writes_need_render_fence: false,
     kernel_sets_slm_index: false,
     select_barrier_mode: false,
+    forward_goto_jumps_on_false: false,
+    double_to_float_truncates: false,
+    even_destination_split: false,
+    no_condition_on_conversion: false,
     cosine_exceeds_one: false,
 };
