@@ -293,6 +293,8 @@ impl Message {
         if sfid != expected_sfid || differences & !optional != 0 || descriptor >> 29 != 0 {
             return Err(unknown);
         }
+        // The upper half only serves bindless surfaces, and Mesa leaves a region there.
+        let extended = extended & 0xffff;
         if extended & !(0xf << 6) != 0 {
             return Err(MessageError::Extended(extended));
         }

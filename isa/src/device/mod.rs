@@ -133,7 +133,8 @@ impl Device {
 
     /// One more than the largest hardware thread id. Scratch needs this many slots, since the ids are sparse.
     ///
-    /// Source: Mesa `intel_device_info.c`, `init_max_scratch_ids`.
+    /// Source: Mesa `intel_device_info.c`, `init_max_scratch_ids`. With three slices this bound exceeds
+    /// `thread_id_mask`, which then limits the ids.
     pub fn thread_ids(self) -> u32 {
         let topology = self.topology();
         let subslices = self.id_subslices_per_slice.unwrap_or(topology.subslices_per_slice) * topology.slices;
