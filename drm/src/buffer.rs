@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -11,11 +12,15 @@ use rustix::io::Errno;
 use crate::Gpu;
 use crate::i915::{self, Domains};
 
-/// A buffer object. Dropping it closes the handle; the kernel keeps the pages until the GPU and all mappings are done.
+/// A buffer object. Its pages last until it and its mappings are dropped and the GPU is done with it.
 pub struct Buffer {
-    gpu: Gpu,
-    handle: u32,
+    handle: Arc<Handle>,
     size: u64,
+}
+
+struct Handle {
+    gpu: Gpu,
+    number: u32,
 }
 
 /// How the CPU caches a mapping.
@@ -31,7 +36,7 @@ impl Buffer {
     /// New zeroed memory, rounded up to whole pages.
     pub fn new(gpu: &Gpu, size: u64) -> io::Result<Self> {
         let created = gpu.request(i915::GemCreate { size, ..Default::default() })?;
-        Ok(Self { gpu: gpu.clone(), handle: created.handle, size: created.size })
+        Ok(Self { handle: Arc::new(Handle { gpu: gpu.clone(), number: created.handle }), size: created.size })
     }
 
     /// Lends the process's own pages to the GPU. Such a buffer cannot be mapped, and need not be.
@@ -42,12 +47,12 @@ impl Buffer {
     pub unsafe fn from_host_pages(gpu: &Gpu, start: NonNull<u8>, size: u64) -> io::Result<Self> {
         let request = i915::GemUserptr { user_ptr: start.as_ptr() as u64, user_size: size, flags: 0, handle: 0 };
         // SAFETY: the caller vouches for the range.
-        let handle = unsafe { gpu.request_with_pointers(request) }?.handle;
-        Ok(Self { gpu: gpu.clone(), handle, size })
+        let number = unsafe { gpu.request_with_pointers(request) }?.handle;
+        Ok(Self { handle: Arc::new(Handle { gpu: gpu.clone(), number }), size })
     }
 
     pub fn handle(&self) -> u32 {
-        self.handle
+        self.handle.number
     }
 
     pub fn size(&self) -> u64 {
@@ -60,8 +65,9 @@ impl Buffer {
             MapMode::WriteBack => i915::mmap_offset::WB,
             MapMode::WriteCombined => i915::mmap_offset::WC,
         };
-        let offset = self.gpu.request(i915::GemMmapOffset { handle: self.handle, flags, ..Default::default() })?.offset;
-        Ok(Mapping(self.gpu.node.mmap(offset, self.size as usize)?))
+        let offset =
+            self.handle.gpu.request(i915::GemMmapOffset { handle: self.handle(), flags, ..Default::default() })?.offset;
+        Ok(Mapping { pages: self.handle.gpu.node.mmap(offset, self.size as usize)?, _handle: self.handle.clone() })
     }
 
     /// Sleeps until no submission uses the buffer, and says whether that came about in time.
@@ -69,7 +75,7 @@ impl Buffer {
     /// A submission that hung also counts as finished: [`crate::Context::reset_stats`] tells the two apart.
     pub fn wait(&self, timeout: Option<Duration>) -> io::Result<bool> {
         let timeout_ns = timeout.and_then(|timeout| i64::try_from(timeout.as_nanos()).ok()).unwrap_or(-1);
-        match self.gpu.request(i915::GemWait { bo_handle: self.handle, flags: 0, timeout_ns }) {
+        match self.handle.gpu.request(i915::GemWait { bo_handle: self.handle(), flags: 0, timeout_ns }) {
             Ok(_) => Ok(true),
             Err(error) if Errno::from_io_error(&error) == Some(Errno::TIME) => Ok(false),
             Err(error) => Err(error),
@@ -77,42 +83,44 @@ impl Buffer {
     }
 
     pub fn is_busy(&self) -> io::Result<bool> {
-        Ok(self.gpu.request(i915::GemBusy { handle: self.handle, busy: 0 })?.busy != 0)
+        Ok(self.handle.gpu.request(i915::GemBusy { handle: self.handle(), busy: 0 })?.busy != 0)
     }
 
     /// Makes the GPU snoop the CPU's caches for this buffer, on parts where the two share none.
     pub fn set_snooped(&self) -> io::Result<()> {
-        self.gpu.request(i915::GemSetCaching { handle: self.handle, caching: i915::caching::CACHED }).map(drop)
+        self.handle.gpu.request(i915::GemSetCaching { handle: self.handle(), caching: i915::caching::CACHED }).map(drop)
     }
 
     /// Waits for the GPU, then makes write-back mappings current until the next submission.
     pub fn begin_cpu_access(&self, writes: bool) -> io::Result<()> {
         let cpu = Domains::CPU.bits();
         let write_domain = if writes { cpu } else { 0 };
-        self.gpu.request(i915::GemSetDomain { handle: self.handle, read_domains: cpu, write_domain }).map(drop)
+        self.handle.gpu.request(i915::GemSetDomain { handle: self.handle(), read_domains: cpu, write_domain }).map(drop)
     }
 }
 
-impl Drop for Buffer {
+impl Drop for Handle {
     fn drop(&mut self) {
         // Closing fails only for an unknown handle, and nothing could be done about that.
-        let _ = self.gpu.node.close_handle(self.handle);
+        let _ = self.gpu.node.close_handle(self.number);
     }
 }
 
 /// A buffer's pages in this process. The GPU may write them at any time, so they are copied, never borrowed.
 ///
 /// An access outside the mapping, or a misaligned word, panics.
-#[derive(Debug)]
-pub struct Mapping(MmapRaw);
+pub struct Mapping {
+    pages: MmapRaw,
+    _handle: Arc<Handle>,
+}
 
 impl Mapping {
     pub fn as_ptr(&self) -> *mut u8 {
-        self.0.as_mut_ptr()
+        self.pages.as_mut_ptr()
     }
 
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.pages.len()
     }
 
     pub fn read(&self, offset: usize, bytes: &mut [u8]) {

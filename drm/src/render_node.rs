@@ -1,7 +1,7 @@
 //! The kernel's side of the seam: `/dev/dri/renderD*`.
 
 use std::ffi::c_void;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
@@ -12,6 +12,9 @@ use rustix::ioctl::{Ioctl, IoctlOutput, Opcode};
 
 use crate::Node;
 
+/// The device numbers of render nodes (libdrm `xf86drm.c`).
+const RENDER_MINORS: std::ops::Range<u32> = 128..192;
+
 /// An open render node that i915 drives.
 #[derive(Debug)]
 pub struct RenderNode {
@@ -21,15 +24,7 @@ pub struct RenderNode {
 impl RenderNode {
     /// Every i915 render node that this user may open, in order of name. Other nodes are passed over in silence.
     pub fn discover() -> Vec<Self> {
-        let mut paths: Vec<_> = fs::read_dir("/dev/dri")
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"renderD"))
-            .map(|entry| entry.path())
-            .collect();
-        paths.sort();
-        paths.iter().filter_map(|path| Self::open(path).ok()).collect()
+        RENDER_MINORS.filter_map(|minor| Self::open(Path::new(&format!("/dev/dri/renderD{minor}"))).ok()).collect()
     }
 
     /// Fails with [`io::ErrorKind::Unsupported`] if another kernel driver owns the node.

@@ -1,3 +1,14 @@
 //! A strict bit-level model of a Gen GPU and its kernel driver.
+//!
+//! A [`Model`] stands where a render node would. `i915` answers its ioctls and queues submissions for `engine`, whose
+//! thread hands each to `streamer`; that runs the batch's commands and gives each walker to [`eu`]. The model knows
+//! only the bytes submitted, and treats anything illegal or unknown as a GPU hang.
 
+mod engine;
 pub mod eu;
+mod i915;
+mod options;
+mod streamer;
+
+pub use i915::Model;
+pub use options::{Options, Rules};

@@ -48,7 +48,7 @@ constants! {
         /// For `GetParam::param`.
         param: u32 = "I915_PARAM_" {
             CHIPSET_ID = 4, HAS_EXECBUF2 = 9, HAS_LLC = 17, HAS_ALIASING_PPGTT = 18, HAS_WAIT_TIMEOUT = 19,
-            HAS_EXEC_NO_RELOC = 25, HAS_EXEC_HANDLE_LUT = 26, CMD_PARSER_VERSION = 28, MMAP_VERSION = 30,
+            HAS_EXEC_NO_RELOC = 25, HAS_EXEC_HANDLE_LUT = 26, CMD_PARSER_VERSION = 28,
             REVISION = 32, SUBSLICE_TOTAL = 33, EU_TOTAL = 34, HAS_EXEC_SOFTPIN = 37, HAS_POOLED_EU = 38,
             MMAP_GTT_VERSION = 40, HAS_SCHEDULER = 41, HAS_EXEC_BATCH_FIRST = 48, CS_TIMESTAMP_FREQUENCY = 51,
             HAS_USERPTR_PROBE = 56,
@@ -63,8 +63,6 @@ constants! {
         mmap_offset: u64 = "I915_MMAP_OFFSET_" { GTT = 0, WC = 1, WB = 2, UC = 3 }
         /// For `GemSetCaching::caching`.
         caching: u32 = "I915_CACHING_" { NONE = 0, CACHED = 1, DISPLAY = 2 }
-        /// For `GemSetTiling::tiling_mode`.
-        tiling: u32 = "I915_TILING_" { NONE = 0, X = 1, Y = 2 }
         /// For `QueryItem::query_id`.
         query: u64 = "DRM_I915_QUERY_" { TOPOLOGY_INFO = 1 }
         /// Added to `RegisterRead::offset`.

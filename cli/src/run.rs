@@ -1,0 +1,122 @@
+//! `cruller run`: chooses a program's OpenCL driver and GPU through its environment.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+use std::{env, iter};
+
+use anyhow::{Context, Result, ensure};
+use cruller_drm::{Gpu, RenderNode};
+use cruller_isa::Device;
+use cruller_isa::device::Platform;
+use cruller_sim::Options;
+
+const DEVICE_VARIABLE: &str = "CRULLER_DEVICE";
+const INTEL_ICD: &str = "/etc/OpenCL/vendors/intel.icd";
+const PRELOAD_LIBRARY: &str = "libcruller_preload.so";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Use the model of this GPU: ivb byt hsw bdw chv skl bxt kbl glk cfl icl ehl, or a PCI id such as 0x0a16
+    /// [default: the real GPU, or the skl model if there is none]
+    #[arg(long, value_name = "D")]
+    device: Option<Device>,
+    #[arg(long, value_enum, default_value_t = Driver::Cruller)]
+    driver: Driver,
+    /// Append a JSON line for each walker that the model runs
+    #[arg(long, value_name = "FILE")]
+    stats: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Driver {
+    /// Cruller
+    Cruller,
+    /// Cruller's real-hardware path, system calls and all, on the model
+    CrullerDrm,
+    /// Intel's installed OpenCL driver, on the model
+    Intel,
+}
+
+/// Becomes the program, so that its signals and its status are the caller's to see. Returns only if it cannot start.
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let (program, rest) = arguments.command.split_first().context("no command")?;
+    let model = match arguments.device {
+        Some(device) => Some(device),
+        None => default_model(arguments.driver)?,
+    };
+    let mut command = Command::new(program);
+    configure(command.args(rest), arguments.driver, model, arguments.stats.as_deref())?;
+    let error = command.exec();
+    eprintln!("cruller: cannot run {}: {error}", program.display());
+    // The statuses of a shell.
+    Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
+}
+
+/// `None` stands for the real GPU.
+fn default_model(driver: Driver) -> Result<Option<Device>> {
+    if let Some(name) = env::var(DEVICE_VARIABLE).ok().as_deref().and_then(|value| value.strip_prefix("model:")) {
+        return name.parse().map(Some).context(DEVICE_VARIABLE);
+    }
+    let is_supported = |node| Gpu::new(Arc::new(node)).pci_id().is_ok_and(|id| Device::from_pci_id(id).is_some());
+    if driver != Driver::Cruller {
+        eprintln!("cruller: using the skl model");
+    } else if RenderNode::discover().into_iter().any(is_supported) {
+        return Ok(None);
+    } else {
+        eprintln!("cruller: found no supported GPU; using the skl model");
+    }
+    Ok(Some(Device::from_platform(Platform::Skl)))
+}
+
+/// Makes `driver` the command's only OpenCL driver, on the given model or else on the real GPU.
+pub fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
+    let icd = if driver == Driver::Intel {
+        ensure!(Path::new(INTEL_ICD).exists(), "{INTEL_ICD} is missing; install the package intel-opencl-icd");
+        command.env(Options::RULES_VARIABLE, "common");
+        INTEL_ICD.into()
+    } else {
+        beside_us("libcruller.so")?
+    };
+    // The loader, ocl-icd, takes a library or an .icd file here as well as a directory.
+    command.env("OCL_ICD_VENDORS", icd).env_remove("OCL_ICD_FILENAMES").env_remove(DEVICE_VARIABLE);
+    match model {
+        Some(device) if driver == Driver::Cruller => _ = command.env(DEVICE_VARIABLE, format!("model:{device}")),
+        Some(device) => preload_model(command, device)?,
+        None => {}
+    }
+    if let Some(stats) = stats {
+        // Opened here so that a bad name is reported now, and made absolute in case the program changes directory.
+        let opened = File::options().append(true).create(true).open(stats);
+        opened.with_context(|| format!("cannot open {}", stats.display()))?;
+        command.env(Options::STATS_VARIABLE, path::absolute(stats)?);
+    }
+    Ok(())
+}
+
+fn preload_model(command: &mut Command, device: Device) -> Result<()> {
+    // LD_PRELOAD splits a path at spaces and LD_LIBRARY_PATH does not, so the directory goes into the latter.
+    let mut directory = beside_us(PRELOAD_LIBRARY)?;
+    directory.pop();
+    for (variable, ours) in [("LD_PRELOAD", PathBuf::from(PRELOAD_LIBRARY)), ("LD_LIBRARY_PATH", directory)] {
+        let inherited = env::var_os(variable).filter(|list| !list.is_empty());
+        let list = env::join_paths(iter::once(ours).chain(inherited.iter().flat_map(env::split_paths)));
+        command.env(variable, list.with_context(|| format!("cannot set {variable}"))?);
+    }
+    command.env(Options::PRELOAD_DEVICE_VARIABLE, device.to_string());
+    Ok(())
+}
+
+/// Another product of the build, which lies in this executable's directory.
+pub fn beside_us(name: &str) -> Result<PathBuf> {
+    let path = env::current_exe()?.with_file_name(name);
+    ensure!(path.exists(), "{} is missing; ./run builds it", path.display());
+    Ok(path)
+}

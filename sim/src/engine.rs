@@ -1,0 +1,154 @@
+//! The render engine: a thread that runs submissions in order, and resets a context that hangs.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use crate::streamer::{Batch, ContextImage, Halt, Streamer};
+
+/// A recoverable context is banned at this many hangs. A guess: Linux goes by the time between them.
+const HANGS_BEFORE_BAN: u32 = 3;
+
+/// A panic on the engine's thread is handled as a hang, so a poisoned lock holds nothing half done.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A hardware context, and its record of hangs.
+pub struct Context {
+    image: Mutex<ContextImage>,
+    pub recoverable: AtomicBool,
+    pub hangs: AtomicU32,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self { image: Mutex::default(), recoverable: AtomicBool::new(true), hangs: AtomicU32::new(0) }
+    }
+}
+
+impl Context {
+    pub fn is_banned(&self) -> bool {
+        let limit = if self.recoverable.load(Ordering::Relaxed) { HANGS_BEFORE_BAN } else { 1 };
+        self.hangs.load(Ordering::Acquire) >= limit
+    }
+}
+
+/// One submission.
+pub struct Job {
+    pub context: Arc<Context>,
+    pub batch: Batch,
+    /// Owns the memory that `batch` maps, and so comes after it.
+    pub _pages: Box<dyn Send>,
+}
+
+/// The position of a job in the engine's order, from 1.
+pub type Sequence = u64;
+
+#[derive(Default)]
+struct Queue {
+    jobs: VecDeque<Job>,
+    submitted: Sequence,
+    completed: Sequence,
+    last_fault: Option<String>,
+}
+
+#[derive(Default)]
+struct Shared {
+    queue: Mutex<Queue>,
+    job_queued: Condvar,
+    job_completed: Condvar,
+    closing: AtomicBool,
+}
+
+pub struct Engine {
+    shared: Arc<Shared>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Engine {
+    pub fn start(streamer: Streamer) -> io::Result<Self> {
+        let shared = Arc::<Shared>::default();
+        let for_thread = shared.clone();
+        let thread = thread::Builder::new().name("cruller-model".into()).spawn(move || for_thread.serve(&streamer))?;
+        Ok(Self { shared, thread: Some(thread) })
+    }
+
+    pub fn submit(&self, job: Job) -> Sequence {
+        let mut queue = lock(&self.shared.queue);
+        queue.jobs.push_back(job);
+        queue.submitted += 1;
+        self.shared.job_queued.notify_one();
+        queue.submitted
+    }
+
+    /// Sleeps until that job has ended, well or badly, and says whether it did in time.
+    pub fn wait(&self, sequence: Sequence, timeout: Option<Duration>) -> bool {
+        let pending = |queue: &mut Queue| queue.completed < sequence;
+        let timeout = timeout.unwrap_or(Duration::MAX);
+        let waited = self.shared.job_completed.wait_timeout_while(lock(&self.shared.queue), timeout, pending);
+        !pending(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
+    }
+
+    pub fn last_fault(&self) -> Option<String> {
+        lock(&self.shared.queue).last_fault.clone()
+    }
+}
+
+impl Drop for Engine {
+    /// Abandons what is queued or running, as closing the device file does.
+    fn drop(&mut self) {
+        let queue = lock(&self.shared.queue);
+        self.shared.closing.store(true, Ordering::Relaxed);
+        drop(queue);
+        self.shared.job_queued.notify_one();
+        if let Some(thread) = self.thread.take() {
+            // The thread catches its own panics.
+            let _ = thread.join();
+        }
+    }
+}
+
+impl Shared {
+    fn serve(&self, streamer: &Streamer) {
+        while let Some(job) = self.next_job() {
+            if !job.context.is_banned() {
+                self.run(streamer, &job);
+            }
+            drop(job);
+            lock(&self.queue).completed += 1;
+            self.job_completed.notify_all();
+        }
+    }
+
+    fn next_job(&self) -> Option<Job> {
+        let closing = || self.closing.load(Ordering::Relaxed);
+        let queue = self.job_queued.wait_while(lock(&self.queue), |queue| queue.jobs.is_empty() && !closing());
+        queue.unwrap_or_else(PoisonError::into_inner).jobs.pop_front().filter(|_| !closing())
+    }
+
+    fn run(&self, streamer: &Streamer, job: &Job) {
+        let mut image = lock(&job.context.image);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| streamer.run(&job.batch, &mut image, &self.closing)));
+        let fault = match outcome {
+            Ok(Ok(()) | Err(Halt::Cancelled)) => return,
+            Ok(Err(Halt::Fault(fault))) => fault,
+            Err(payload) => format!("the model itself failed: {}", panic_text(&*payload)),
+        };
+        // This is the model's kernel log: no ioctl could carry the text through a driver that is not ours.
+        let _ = writeln!(io::stderr(), "cruller: GPU hang on the {} model: {fault}", streamer.device());
+        *image = ContextImage::default();
+        lock(&self.queue).last_fault = Some(fault);
+        job.context.hangs.fetch_add(1, Ordering::Release);
+    }
+}
+
+fn panic_text(payload: &dyn Any) -> &str {
+    let owned = payload.downcast_ref::<String>().map(String::as_str);
+    owned.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("a panic")
+}

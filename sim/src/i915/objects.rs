@@ -1,0 +1,198 @@
+//! Buffer objects and the memory behind them (Linux `gem/i915_gem_{create,userptr,mman,domain,wait}.c`).
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use cruller_drm::i915::{self, Domains, UserptrFlags};
+use cruller_drm::{Errno, PAGE_SIZE};
+use cruller_isa::device::Generation;
+use memmap2::{MmapOptions, MmapRaw};
+use rustix::fs::{FallocateFlags, MemfdFlags};
+use rustix::mm::MsyncFlags;
+
+use super::{Handles, Model, require};
+use crate::engine::{Sequence, lock};
+
+/// The kernel counts an object's pages in an `int`.
+const MAX_OBJECT_SIZE: u64 = i32::MAX as u64 * PAGE_SIZE;
+
+/// One sparse file, in which each object is a range that no other ever gets.
+pub struct Pages {
+    file: File,
+    size: Mutex<u64>,
+}
+
+impl Pages {
+    pub fn new() -> io::Result<Self> {
+        let file = rustix::fs::memfd_create("cruller-model", MemfdFlags::CLOEXEC)?.into();
+        Ok(Self { file, size: Mutex::new(0) })
+    }
+
+    pub fn map(&self, offset: u64, len: usize) -> io::Result<MmapRaw> {
+        require(offset.saturating_add(len as u64) <= *lock(&self.size), Errno::INVAL)?;
+        MmapOptions::new().offset(offset).len(len).map_raw(&self.file)
+    }
+
+    /// Returns the new range's offset.
+    fn grow(&self, bytes: u64) -> io::Result<u64> {
+        let mut size = lock(&self.size);
+        let offset = *size;
+        self.file.set_len(offset + bytes)?;
+        *size += bytes;
+        Ok(offset)
+    }
+}
+
+impl AsFd for Pages {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
+}
+
+enum Backing {
+    Own { pages: Arc<Pages>, offset: u64, mapping: MmapRaw },
+    User { address: u64, read_only: bool },
+}
+
+pub struct Object {
+    pub size: u64,
+    backing: Backing,
+    /// The last submission that lists it.
+    last_use: AtomicU64,
+}
+
+impl Object {
+    pub fn host_address(&self) -> *mut u8 {
+        match &self.backing {
+            Backing::Own { mapping, .. } => mapping.as_mut_ptr(),
+            Backing::User { address, .. } => *address as *mut u8,
+        }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        matches!(self.backing, Backing::User { read_only: true, .. })
+    }
+
+    fn is_userptr(&self) -> bool {
+        matches!(self.backing, Backing::User { .. })
+    }
+
+    /// The kernel looks for the pages of a userptr object only when it is used.
+    pub fn find_pages(&self) -> Result<(), Errno> {
+        if !self.is_userptr() {
+            return Ok(());
+        }
+        // SAFETY: an asynchronous sync touches no memory; it only fails where the range is not mapped.
+        unsafe { rustix::mm::msync(self.host_address().cast(), self.size as usize, MsyncFlags::ASYNC) }
+            .map_err(|_| Errno::FAULT)
+    }
+
+    pub fn mark_used(&self, sequence: Sequence) {
+        self.last_use.fetch_max(sequence, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        if let Backing::Own { pages, offset, .. } = &self.backing {
+            // A failure only keeps the memory until the model closes.
+            let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+            let _ = rustix::fs::fallocate(&pages.file, flags, *offset, self.size);
+        }
+    }
+}
+
+impl Model {
+    pub(super) fn object(&self, handle: u32) -> Result<Arc<Object>, Errno> {
+        Handles::get(&self.objects, handle)
+    }
+
+    /// Says whether the object fell idle in time.
+    pub(super) fn wait_for_object(&self, object: &Object, timeout: Option<Duration>) -> bool {
+        self.engine.wait(object.last_use.load(Ordering::Relaxed), timeout)
+    }
+
+    pub(super) fn create_object(&self, request: &mut i915::GemCreate) -> Result<(), Errno> {
+        require(request.size != 0, Errno::INVAL)?;
+        require(request.size <= MAX_OBJECT_SIZE, Errno::TOOBIG)?;
+        let size = request.size.next_multiple_of(PAGE_SIZE);
+        let offset = self.pages.grow(size).map_err(|_| Errno::NOMEM)?;
+        let mapping = self.pages.map(offset, size as usize).map_err(|_| Errno::NOMEM)?;
+        let backing = Backing::Own { pages: self.pages.clone(), offset, mapping };
+        request.handle = Handles::add(&self.objects, Arc::new(Object { size, backing, last_use: 0.into() }))?;
+        request.size = size;
+        Ok(())
+    }
+
+    pub(super) fn create_userptr(&self, request: &mut i915::GemUserptr) -> Result<(), Errno> {
+        let (address, size) = (request.user_ptr, request.user_size);
+        let flags = UserptrFlags::from_bits(request.flags).ok_or(Errno::INVAL)?;
+        require(size <= MAX_OBJECT_SIZE, Errno::TOOBIG)?;
+        require(size != 0 && (address | size).is_multiple_of(PAGE_SIZE), Errno::INVAL)?;
+        require(address.checked_add(size).is_some(), Errno::FAULT)?;
+        require(!flags.contains(UserptrFlags::UNSYNCHRONIZED), Errno::NODEV)?;
+        let read_only = flags.contains(UserptrFlags::READ_ONLY);
+        // Only these generations' page tables have a working read-only bit (Linux `gt/gen8_ppgtt.c`).
+        require(!read_only || matches!(self.device.generation, Generation::Gen8 | Generation::Gen9), Errno::NODEV)?;
+        let object = Object { size, backing: Backing::User { address, read_only }, last_use: 0.into() };
+        if flags.contains(UserptrFlags::PROBE) {
+            object.find_pages()?;
+        }
+        request.handle = Handles::add(&self.objects, Arc::new(object))?;
+        Ok(())
+    }
+
+    pub(super) fn close_object(&self, request: &mut i915::GemClose) -> Result<(), Errno> {
+        Handles::remove(&self.objects, request.handle).map(drop).map_err(|_| Errno::INVAL)
+    }
+
+    pub(super) fn mmap_offset(&self, request: &mut i915::GemMmapOffset) -> Result<(), Errno> {
+        require(request.extensions == 0 && request.flags <= i915::mmap_offset::UC, Errno::INVAL)?;
+        let Backing::Own { offset, .. } = self.object(request.handle)?.backing else { return Err(Errno::NODEV) };
+        request.offset = offset;
+        Ok(())
+    }
+
+    pub(super) fn set_domain(&self, request: &mut i915::GemSetDomain) -> Result<(), Errno> {
+        let of_the_cpu = (Domains::CPU | Domains::GTT | Domains::WC).bits();
+        require((request.read_domains | request.write_domain) & !of_the_cpu == 0, Errno::INVAL)?;
+        require(request.write_domain == 0 || request.write_domain == request.read_domains, Errno::INVAL)?;
+        if request.read_domains == 0 {
+            return Ok(());
+        }
+        let object = self.object(request.handle)?;
+        object.find_pages()?;
+        self.wait_for_object(&object, None);
+        Ok(())
+    }
+
+    /// The model has one copy of memory, so every mode behaves as coherent.
+    pub(super) fn set_caching(&self, request: &mut i915::GemSetCaching) -> Result<(), Errno> {
+        require(request.caching <= i915::caching::DISPLAY, Errno::INVAL)?;
+        let object = self.object(request.handle)?;
+        require(!object.is_userptr() || request.caching == i915::caching::CACHED, Errno::NXIO)
+    }
+
+    pub(super) fn busy(&self, request: &mut i915::GemBusy) -> Result<(), Errno> {
+        /// The render engine reads it (bit 16) and writes it (its class plus one).
+        const USED_BY_RENDER: u32 = 1 << 16 | 1;
+        let idle = self.wait_for_object(&*self.object(request.handle)?, Some(Duration::ZERO));
+        request.busy = if idle { 0 } else { USED_BY_RENDER };
+        Ok(())
+    }
+
+    pub(super) fn wait(&self, request: &mut i915::GemWait) -> Result<(), Errno> {
+        require(request.flags == 0, Errno::INVAL)?;
+        let timeout = u64::try_from(request.timeout_ns).ok().map(Duration::from_nanos);
+        let start = Instant::now();
+        let idle = self.wait_for_object(&*self.object(request.bo_handle)?, timeout);
+        if let Some(timeout) = timeout {
+            request.timeout_ns = timeout.saturating_sub(start.elapsed()).as_nanos() as i64;
+        }
+        require(idle, Errno::TIME)
+    }
+}

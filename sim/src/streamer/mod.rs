@@ -1,0 +1,227 @@
+//! The command streamer: it runs a batch against a context's state.
+//!
+//! A rule checked with [`Run::require`] binds every driver. One checked with [`Run::advise`] is followed by some
+//! manual or shipping driver and not by all, so it binds only under [`Rules::All`].
+
+mod clock;
+mod flushes;
+mod heaps;
+mod media;
+mod pipeline;
+mod registers;
+mod stats;
+mod surfaces;
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cruller_isa::Device;
+use cruller_isa::commands::{Command, Layout, MiBatchBufferStart, MiLoadRegisterImm, Table, UnpackError};
+use cruller_isa::device::Generation;
+
+pub use self::clock::Clock;
+use self::flushes::Flushes;
+use self::heaps::Heaps;
+use self::media::MediaState;
+use self::stats::StatsFile;
+use crate::eu::{AccessError, AddressSpace, ExecutionUnits};
+use crate::{Options, Rules};
+
+/// More commands than this can only come of a batch that loops.
+const MAX_COMMANDS: u32 = 1 << 24;
+
+/// What the kernel hands to the hardware.
+pub struct Batch {
+    pub memory: AddressSpace,
+    pub start: u64,
+    /// Why the kernel's command parser denied the batch access to registers, if it did.
+    pub unprivileged: Option<&'static str>,
+}
+
+/// The state that a context keeps from batch to batch. It starts in the 3D pipeline, without local memory.
+#[derive(Default)]
+pub struct ContextImage {
+    gpgpu_selected: bool,
+    color_state_cleared: bool,
+    heaps: Heaps,
+    media: Option<MediaState>,
+    /// The last value written to each register.
+    registers: HashMap<u32, u32>,
+}
+
+/// Why a batch did not reach its end.
+#[derive(Debug)]
+pub enum Halt {
+    Fault(String),
+    Cancelled,
+}
+
+impl Halt {
+    fn fault(text: impl ToString) -> Self {
+        Self::Fault(text.to_string())
+    }
+
+    fn within(self, place: impl FnOnce() -> String) -> Self {
+        match self {
+            Self::Fault(text) => Self::Fault(format!("{}: {text}", place())),
+            Self::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+impl From<AccessError> for Halt {
+    fn from(error: AccessError) -> Self {
+        Self::fault(error)
+    }
+}
+
+impl From<UnpackError> for Halt {
+    fn from(error: UnpackError) -> Self {
+        Self::fault(error)
+    }
+}
+
+pub struct Streamer {
+    device: Device,
+    rules: Rules,
+    clock: Clock,
+    units: ExecutionUnits,
+    stats: Option<StatsFile>,
+}
+
+impl Streamer {
+    pub fn new(device: Device, clock: Clock, options: &Options) -> io::Result<Self> {
+        let stats = options.stats.as_deref().map(StatsFile::open).transpose()?;
+        Ok(Self { device, rules: options.rules, clock, units: ExecutionUnits::new(), stats })
+    }
+
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    pub fn run(&self, batch: &Batch, image: &mut ContextImage, cancel: &AtomicBool) -> Result<(), Halt> {
+        let (device, generation) = (self.device, self.device.generation);
+        let flushes = Flushes::after_kernel_flush();
+        let mut run = Run { streamer: self, device, generation, batch, image, cancel, flushes, return_address: None };
+        let mut next = Some(batch.start);
+        for _ in 0..MAX_COMMANDS {
+            let Some(address) = next else { return Ok(()) };
+            if cancel.load(Ordering::Relaxed) {
+                return Err(Halt::Cancelled);
+            }
+            let (table, dwords) = run.fetch(address).map_err(|halt| halt.within(|| format!("at {address:#x}")))?;
+            next = run
+                .execute(table, &dwords, address + 4 * dwords.len() as u64)
+                .map_err(|halt| halt.within(|| format!("{} at {address:#x}", table.name)))?;
+        }
+        Err(Halt::fault("the batch never ends"))
+    }
+}
+
+/// One batch in progress.
+struct Run<'a> {
+    streamer: &'a Streamer,
+    device: Device,
+    generation: Generation,
+    batch: &'a Batch,
+    image: &'a mut ContextImage,
+    cancel: &'a AtomicBool,
+    flushes: Flushes,
+    /// Where the end of a second-level batch leads.
+    return_address: Option<u64>,
+}
+
+impl Run<'_> {
+    fn require(&self, holds: bool, rule: &str) -> Result<(), Halt> {
+        if holds { Ok(()) } else { Err(Halt::fault(rule)) }
+    }
+
+    fn advise(&self, holds: bool, rule: &str) -> Result<(), Halt> {
+        self.require(holds || self.streamer.rules == Rules::Common, rule)
+    }
+
+    fn fetch(&self, address: u64) -> Result<(&'static Table, Vec<u32>), Halt> {
+        let header = read_dwords(&self.batch.memory, address, 1)?[0];
+        let (table, length) = command_extent(self.generation, header)?;
+        Ok((table, read_dwords(&self.batch.memory, address, length)?))
+    }
+
+    /// Returns the address of the next command, or `None` at the end of the batch.
+    fn execute(&mut self, table: &Table, dwords: &[u32], following: u64) -> Result<Option<u64>, Halt> {
+        if table.opcode == MiLoadRegisterImm::TABLE.opcode && dwords.len() > 3 {
+            // The long form does what a short one for each pair would.
+            let header = dwords[0] & !LOAD_LENGTH_MASK | table.header(self.generation);
+            for pair in dwords[1..].chunks(2) {
+                self.execute(table, &[&[header], pair].concat(), following)?;
+            }
+            return Ok(Some(following));
+        }
+        match Command::unpack(self.generation, dwords)? {
+            Command::MiNoop(_) | Command::MiArbCheck(_) => {}
+            Command::MiBatchBufferStart(jump) => return self.jump(jump, following).map(Some),
+            Command::MiBatchBufferEnd(_) => return self.end(),
+            Command::MiLoadRegisterImm(load) => self.write_register(load.register, load.data)?,
+            Command::MiLoadRegisterMem(load) => {
+                self.write_register(load.register, read_dwords(&self.batch.memory, load.address, 1)?[0])?;
+            }
+            Command::MiStoreRegisterMem(store) => {
+                self.store(store.address, &self.read_register(store.register)?.to_le_bytes())?;
+            }
+            Command::MiStoreDataImm(store) => self.store(store.address, &store.data.to_le_bytes())?,
+            Command::PipeControl(control) => self.pipe_control(&control)?,
+            Command::PipelineSelect(select) => self.select_pipeline(select)?,
+            Command::CcStatePointers(pointers) => self.image.color_state_cleared = !pointers.valid,
+            // The model raises no exceptions and never preempts, so that routine never runs.
+            Command::StateSip(_) => {}
+            Command::StateBaseAddress(bases) => self.set_base_addresses(&bases)?,
+            Command::MediaVfeState(state) => self.set_front_end(state)?,
+            Command::MediaCurbeLoad(load) => self.load_constants(load)?,
+            Command::MediaInterfaceDescriptorLoad(load) => self.load_descriptors(load)?,
+            Command::MediaStateFlush(_) => self.flushes.media_state_flushed(),
+            Command::GpgpuWalker(walker) => self.walk(&walker)?,
+        }
+        Ok(Some(following))
+    }
+
+    fn jump(&mut self, jump: MiBatchBufferStart, following: u64) -> Result<u64, Halt> {
+        self.require(jump.per_process, "a user's batch cannot jump into the global address space")?;
+        if jump.second_level {
+            self.require(self.return_address.is_none(), "second-level batches do not nest")?;
+            self.return_address = Some(following);
+        }
+        Ok(jump.address)
+    }
+
+    fn end(&mut self) -> Result<Option<u64>, Halt> {
+        if self.return_address.is_none() {
+            self.require_media_state_flushed()?;
+        }
+        Ok(self.return_address.take())
+    }
+
+    /// A CPU that sees this write also sees what came before it.
+    fn store(&self, address: u64, bytes: &[u8]) -> Result<(), Halt> {
+        std::sync::atomic::fence(Ordering::Release);
+        Ok(self.batch.memory.write(address, bytes)?)
+    }
+}
+
+const LOAD_LENGTH_MASK: u32 = 0xff;
+
+/// The layout of the command that starts with `header`, and its length in dwords.
+pub fn command_extent(generation: Generation, header: u32) -> Result<(&'static Table, usize), UnpackError> {
+    let table = Table::of_command(header)?;
+    let varies = table.opcode == MiLoadRegisterImm::TABLE.opcode;
+    Ok((table, if varies { (header & LOAD_LENGTH_MASK) as usize + 2 } else { table.dwords(generation) }))
+}
+
+pub fn read_dwords(memory: &AddressSpace, address: u64, count: usize) -> Result<Vec<u32>, AccessError> {
+    let mut dwords = vec![0; count];
+    memory.read(address, bytemuck::cast_slice_mut(&mut dwords))?;
+    Ok(dwords)
+}
+
+fn read_state<L: Layout>(memory: &AddressSpace, generation: Generation, address: u64) -> Result<L, Halt> {
+    Ok(L::unpack(generation, &read_dwords(memory, address, L::dwords(generation))?)?)
+}

@@ -1,0 +1,91 @@
+//! The registers that a batch may read and write. Hardware drops any other access in silence; here it is a fault.
+
+use std::ops::Range;
+
+use cruller_isa::commands::registers::{
+    CONTEXT_TIMESTAMP, HSW_ROW_CHICKEN3, HSW_SCRATCH1, L3Control, L3Control2, L3Control3, L3Credits,
+    SLICE_COMMON_ECO_CHICKEN1, TIMESTAMP,
+};
+use cruller_isa::device::Generation::{Gen7, Gen8, Gen9, Gen11, Gen75};
+
+use super::{Halt, Run};
+
+/// The command streamer's sixteen 64-bit variables, from Haswell (Linux `i915_cmd_parser.c`).
+const GENERAL_PURPOSE: Range<u32> = 0x2600..0x2680;
+
+// Intel's driver writes these to choose a preemption granule, a thread arbitration policy and the like (its
+// `preamble_gen*.cpp` and `preemption_gen*.cpp`). None changes a result on the model.
+const GEN8_TUNING: [u32; 1] = [0x2248];
+const GEN9_TUNING: [u32; 2] = [0x2580, 0xe404];
+const GEN11_TUNING: [u32; 3] = [0x2580, 0xe48c, 0xe5f4];
+
+/// The same bit of [`L3Control`] and [`L3Control2`].
+const SLM_ENABLE: u32 = 1;
+
+impl Run<'_> {
+    /// The bits of a register that a batch may set, or `None` if it may not write the register at all. For Gen7 and 7.5
+    /// this is the part of the list in Linux `i915_cmd_parser.c` that bears on compute.
+    fn writable_bits(&self, register: u32) -> Option<u32> {
+        let whole = match (self.generation, register) {
+            (Gen7 | Gen75, L3Credits::REGISTER | L3Control2::REGISTER | L3Control3::REGISTER) => true,
+            (Gen75, HSW_SCRATCH1) => return Some(1 << 27),
+            (Gen75, HSW_ROW_CHICKEN3) => return Some(1 << 22 | 1 << 6),
+            (Gen7, _) => false,
+            (_, register) if GENERAL_PURPOSE.contains(&register) => true,
+            (Gen75, _) => false,
+            (_, L3Control::REGISTER) => true,
+            (_, SLICE_COMMON_ECO_CHICKEN1) => self.device.errata.select_barrier_mode,
+            (Gen8, register) => GEN8_TUNING.contains(&register),
+            (Gen9, register) => GEN9_TUNING.contains(&register),
+            (Gen11, register) => GEN11_TUNING.contains(&register),
+        };
+        whole.then_some(u32::MAX)
+    }
+
+    fn require_privilege(&self) -> Result<(), Halt> {
+        self.batch.unprivileged.map_or(Ok(()), |reason| {
+            Err(Halt::Fault(format!("the kernel's command parser denies registers to a batch that {reason}")))
+        })
+    }
+
+    pub(super) fn write_register(&mut self, register: u32, value: u32) -> Result<(), Halt> {
+        self.require_privilege()?;
+        if self.writable_bits(register).is_none_or(|bits| value & !bits != 0) {
+            return Err(Halt::Fault(format!("a batch may not write {value:#x} to register {register:#x}")));
+        }
+        if matches!(register, L3Control::REGISTER | L3Control2::REGISTER | L3Control3::REGISTER) {
+            // Mesa `crocus_state.c`: L3 may be repartitioned only while the pipeline is drained.
+            self.require_flushed()?;
+        }
+        self.image.registers.insert(register, value);
+        Ok(())
+    }
+
+    pub(super) fn read_register(&self, register: u32) -> Result<u32, Halt> {
+        self.require_privilege()?;
+        let ticks = self.streamer.clock.ticks();
+        match register {
+            TIMESTAMP => Ok(ticks as u32),
+            _ if register == TIMESTAMP + 4 => Ok((ticks >> 32) as u32),
+            CONTEXT_TIMESTAMP if !self.device.has_command_parser => Ok(ticks as u32),
+            _ => self.image.registers.get(&register).copied().ok_or_else(|| {
+                Halt::Fault(format!("register {register:#x} was never written, or a batch may not read it"))
+            }),
+        }
+    }
+
+    /// Before Gen11, local memory is a part of L3 that must be set aside (Mesa `intel_l3_config.c`).
+    pub(super) fn has_local_memory(&self) -> bool {
+        let register = if self.generation >= Gen8 { L3Control::REGISTER } else { L3Control2::REGISTER };
+        self.device.has_separate_slm || self.image.registers.get(&register).is_some_and(|value| value & SLM_ENABLE != 0)
+    }
+
+    /// Gemini Lake's barriers serve either GPGPU or tessellation (Mesa `genX_cmd_buffer.c`).
+    pub(super) fn has_gpgpu_barriers(&self) -> bool {
+        const HULL_MODE: u32 = 1 << 7;
+        const CHANGE_MODE: u32 = HULL_MODE << 16;
+        let mode = self.image.registers.get(&SLICE_COMMON_ECO_CHICKEN1);
+        !self.device.errata.select_barrier_mode
+            || mode.is_some_and(|mode| mode & (CHANGE_MODE | HULL_MODE) == CHANGE_MODE)
+    }
+}

@@ -1,0 +1,46 @@
+//! Binding tables and surface states.
+
+use cruller_isa::commands::{BindingTableEntry, SurfaceState};
+use cruller_isa::device::Generation::Gen75;
+
+use super::heaps::Heap;
+use super::{Halt, Run, read_state};
+use crate::eu::Surface;
+
+impl Run<'_> {
+    /// Reads one entry of the binding table at `table` in the surface state heap.
+    pub(super) fn surface(&self, table: u32, index: u8) -> Result<Surface, Halt> {
+        let memory = &self.batch.memory;
+        let entry_address = self.heap_address(Heap::Surface, u64::from(table) + 4 * u64::from(index), 4)?;
+        let entry: BindingTableEntry = read_state(memory, self.generation, entry_address)?;
+        let state_address = self.heap_address(Heap::Surface, entry.surface_state.into(), 0)?;
+        let state: SurfaceState = read_state(memory, self.generation, state_address)?;
+        match state.surface_type {
+            SurfaceState::TYPE_NULL => Ok(Surface::Null),
+            SurfaceState::TYPE_BUFFER => self.buffer(&state),
+            _ => Ok(Surface::Image),
+        }
+    }
+
+    /// The rules are those of `isl_buffer_fill_state` in Mesa `isl_surface_state.c`.
+    fn buffer(&self, state: &SurfaceState) -> Result<Surface, Halt> {
+        let elements = state.buffer_elements();
+        let raw = state.format == SurfaceState::FORMAT_RAW;
+        self.require(state.width < 1 << 7, "a buffer's width holds only the low 7 bits of its size")?;
+        self.require(!state.tiled && state.tile_mode == 0, "a buffer cannot be tiled")?;
+        if raw {
+            self.require(state.pitch == 0, "a raw buffer's elements are bytes")?;
+            self.require(elements.is_multiple_of(4), "a raw buffer's size must be a multiple of 4")?;
+            self.require(state.address.is_multiple_of(4), "a raw buffer must be aligned to 4 bytes")?;
+            self.advise(elements <= self.device.max_raw_surface, "the buffer is larger than a surface may be")?;
+        } else {
+            self.require(elements <= 1 << 27, "a typed buffer has at most 2^27 elements")?;
+        }
+        let selects = [state.select_red, state.select_green, state.select_blue, state.select_alpha];
+        self.advise(
+            self.generation < Gen75 || selects == SurfaceState::IDENTITY_SELECTS,
+            "from Haswell, a buffer's shader channel selects must pass each channel through",
+        )?;
+        Ok(Surface::Buffer { address: state.address, bytes: elements * (u64::from(state.pitch) + 1), raw })
+    }
+}
