@@ -31,10 +31,10 @@ impl Run<'_> {
     pub(super) fn set_front_end(&mut self, state: MediaVfeState) -> Result<(), Halt> {
         self.require(self.image.gpgpu_selected, "the GPGPU pipeline is not selected")?;
         self.require_idle()?;
-        self.require(
-            state.max_threads_minus_one < self.device.topology().threads(),
-            "the thread count, which is stored less one, exceeds the GPU's",
-        )?;
+        let too_many = "the thread count, which is stored less one, exceeds the GPU's";
+        // On Gen11, Intel's driver counts the 8 ids of an EU and not its 7 threads (its `hw_helper.cpp`).
+        self.require(state.max_threads_minus_one < self.device.thread_ids(), too_many)?;
+        self.advise(state.max_threads_minus_one < self.device.topology().threads(), too_many)?;
         if self.generation < Gen8 {
             self.require(state.gpgpu_mode, "GPGPU Mode must be set")?;
             self.advise(state.urb_entries == 0, "before Gen8, GPGPU mode takes no URB entries")?;
