@@ -138,7 +138,8 @@ pub struct Capabilities {
     pub slm_encoding: SlmEncoding,
     pub max_slm_bytes: u32,
     pub scratch_encoding: ScratchEncoding,
-    pub(super) ids_per_subslice: Option<u32>,
+    /// Hardware thread ids of a subslice, where they outnumber its threads (Mesa `intel_device_info.c`).
+    pub ids_per_subslice: Option<u32>,
     pub(super) id_subslices_per_slice: Option<u32>,
 
     /// In bytes (Mesa `isl.c`).

@@ -1,7 +1,8 @@
 //! The GPU's view of memory during one submission.
 
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
 /// Addresses have 48 bits; drivers pass them both sign-extended and not.
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -51,7 +52,9 @@ impl AddressSpace {
         while !into.is_empty() {
             let window = self.window(address).ok_or(AccessError::Unmapped(address))?;
             let (now, later) = into.split_at_mut(window.bytes.min(into.len() as u64) as usize);
-            window.read(0, now);
+            for (chunk, at) in now.chunks_mut(8).zip((0..).step_by(8)) {
+                chunk.copy_from_slice(&window.load(at, chunk.len() as u32).to_le_bytes()[..chunk.len()]);
+            }
             (address, into) = (address.wrapping_add(now.len() as u64), later);
         }
         Ok(())
@@ -61,9 +64,13 @@ impl AddressSpace {
     pub fn write(&self, mut address: u64, mut from: &[u8]) -> Result<(), AccessError> {
         while !from.is_empty() {
             let window = self.window(address).ok_or(AccessError::Unmapped(address))?;
-            let (now, later) = from.split_at(window.bytes.min(from.len() as u64) as usize);
-            if !window.write(0, now) {
+            if !window.writable {
                 return Err(AccessError::ReadOnly(address));
+            }
+            let (now, later) = from.split_at(window.bytes.min(from.len() as u64) as usize);
+            for (chunk, at) in now.chunks(8).zip((0..).step_by(8)) {
+                let value = chunk.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+                window.store(at, chunk.len() as u32, value);
             }
             (address, from) = (address.wrapping_add(now.len() as u64), later);
         }
@@ -81,7 +88,7 @@ impl AddressSpace {
 
 /// Contiguous host memory that other threads may use at the same time, so every access is atomic.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Window<'a> {
+pub struct Window<'a> {
     host: *mut u8,
     bytes: u64,
     writable: bool,
@@ -93,7 +100,32 @@ unsafe impl Send for Window<'_> {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Window<'_> {}
 
-impl Window<'_> {
+impl<'a> Window<'a> {
+    pub const EMPTY: Self =
+        Self { host: std::ptr::dangling_mut::<u64>().cast(), bytes: 0, writable: true, memory: PhantomData };
+
+    pub fn over(memory: &'a [AtomicU64]) -> Self {
+        Self {
+            host: memory.as_ptr().cast_mut().cast(),
+            bytes: size_of_val(memory) as u64,
+            writable: true,
+            memory: PhantomData,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.writable
+    }
+
+    /// At most the first `bytes`.
+    pub fn first(self, bytes: u64) -> Self {
+        Self { bytes: self.bytes.min(bytes), ..self }
+    }
+
     fn skip(self, bytes: u64) -> Option<Self> {
         (bytes < self.bytes).then(|| Self {
             host: self.host.wrapping_add(bytes as usize),
@@ -102,52 +134,65 @@ impl Window<'_> {
         })
     }
 
-    fn holds(&self, offset: u64, bytes: usize) -> bool {
-        offset <= self.bytes && bytes as u64 <= self.bytes - offset
+    /// Its whole dwords, if it starts on one and may be used for `writing`.
+    #[inline]
+    pub fn dwords(&self, writing: bool) -> Option<&'a [AtomicU32]> {
+        let first = self.host.cast::<AtomicU32>();
+        // SAFETY: the dwords are aligned and lie in memory that lives for `'a` and is only accessed atomically.
+        (first.is_aligned() && (self.writable || !writing))
+            .then(|| unsafe { std::slice::from_raw_parts(first, self.bytes as usize / 4) })
     }
 
     /// The atomic integer `A` at `offset`, if it is inside the window and aligned.
+    #[inline]
     fn cell<A>(&self, offset: u64) -> Option<&A> {
         let cell = self.host.wrapping_add(offset as usize).cast::<A>();
+        let inside = offset.saturating_add(size_of::<A>() as u64) <= self.bytes;
         // SAFETY: the cell is aligned and lies in live memory; callers name only atomic integers as `A`.
-        (self.holds(offset, size_of::<A>()) && cell.is_aligned()).then(|| unsafe { &*cell })
+        (inside && cell.is_aligned()).then(|| unsafe { &*cell })
     }
 
-    /// Returns false, having read nothing, if the range leaves the window.
-    pub fn read(&self, offset: u64, into: &mut [u8]) -> bool {
-        let inside = self.holds(offset, into.len());
-        if inside {
-            for (chunk, at) in into.chunks_mut(4).zip((offset..).step_by(4)) {
-                match self.cell::<AtomicU32>(at) {
-                    Some(cell) if chunk.len() == 4 => chunk.copy_from_slice(&cell.load(Relaxed).to_le_bytes()),
-                    _ => (at..)
-                        .zip(chunk)
-                        .for_each(|(at, byte)| *byte = self.cell(at).map_or(0, |c: &AtomicU8| c.load(Relaxed))),
+    /// Up to 8 bytes. Those outside the window read as zero.
+    #[inline]
+    pub fn load(&self, offset: u64, bytes: u32) -> u64 {
+        let whole = match bytes {
+            8 => self.cell::<AtomicU64>(offset).map(|cell| cell.load(Relaxed)),
+            4 => self.cell::<AtomicU32>(offset).map(|cell| cell.load(Relaxed).into()),
+            2 => self.cell::<AtomicU16>(offset).map(|cell| cell.load(Relaxed).into()),
+            _ => None,
+        };
+        whole.unwrap_or_else(|| {
+            let byte =
+                |index: u32| self.cell::<AtomicU8>(offset + u64::from(index)).map_or(0, |cell| cell.load(Relaxed));
+            (0..bytes).fold(0, |value, index| value | u64::from(byte(index)) << (8 * index))
+        })
+    }
+
+    /// Up to 8 bytes. Those outside the window, or in a read-only one, are dropped.
+    #[inline]
+    pub fn store(&self, offset: u64, bytes: u32, value: u64) {
+        let whole = match bytes {
+            _ if !self.writable => return,
+            8 => self.cell::<AtomicU64>(offset).map(|cell| cell.store(value, Relaxed)),
+            4 => self.cell::<AtomicU32>(offset).map(|cell| cell.store(value as u32, Relaxed)),
+            2 => self.cell::<AtomicU16>(offset).map(|cell| cell.store(value as u16, Relaxed)),
+            _ => None,
+        };
+        if whole.is_none() {
+            for index in 0..u64::from(bytes) {
+                if let Some(cell) = self.cell::<AtomicU8>(offset + index) {
+                    cell.store((value >> (8 * index)) as u8, Relaxed);
                 }
             }
         }
-        inside
     }
 
-    /// Returns false, having written nothing, if the range leaves the window or is read-only.
-    pub fn write(&self, offset: u64, from: &[u8]) -> bool {
-        if !self.writable || !self.holds(offset, from.len()) {
-            return false;
+    /// Replaces 4 or 8 aligned, writable bytes in one step, and returns what they held.
+    pub fn update(&self, offset: u64, bytes: u32, new: impl Fn(u64) -> u64) -> Option<u64> {
+        match bytes {
+            _ if !self.writable => None,
+            8 => Some(self.cell::<AtomicU64>(offset)?.update(SeqCst, SeqCst, new)),
+            _ => Some(self.cell::<AtomicU32>(offset)?.update(SeqCst, SeqCst, |old| new(old.into()) as u32).into()),
         }
-        for (chunk, at) in from.chunks(8).zip((offset..).step_by(8)) {
-            let value = chunk.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
-            let whole = match chunk.len() {
-                8 => self.cell::<AtomicU64>(at).map(|cell| cell.store(value, Relaxed)),
-                4 => self.cell::<AtomicU32>(at).map(|cell| cell.store(value as u32, Relaxed)),
-                2 => self.cell::<AtomicU16>(at).map(|cell| cell.store(value as u16, Relaxed)),
-                _ => None,
-            };
-            if whole.is_none() {
-                for (at, &byte) in (at..).zip(chunk) {
-                    self.cell::<AtomicU8>(at).inspect(|cell| cell.store(byte, Relaxed));
-                }
-            }
-        }
-        true
     }
 }

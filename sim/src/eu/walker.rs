@@ -39,7 +39,7 @@ pub struct Walker<'a> {
     pub general_state_base: u64,
     /// Bytes that may be reached from `general_state_base`.
     pub general_state_size: u64,
-    /// Decodes a binding table entry, or says why it cannot be used. Called at most once per entry, on first use.
+    /// Decodes a binding table entry, or says why it cannot be used. Called on an entry's first use by a host thread.
     pub binding_table: &'a (dyn Fn(u8) -> Result<Surface, String> + Sync),
 }
 

@@ -1,0 +1,256 @@
+//! Kernels, decoded and validated once. Nothing says where a kernel ends, so each run of straight code is decoded when
+//! a thread first reaches it.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use cruller_isa::inst::{Instruction, MathFunction, Opcode, Reg};
+use cruller_isa::{COMPACT_BYTES, Device, NATIVE_BYTES, rules};
+
+use super::address_space::AddressSpace;
+use super::alu::Operation;
+use super::flow::Branch;
+use super::lanes::CodeOffset;
+use super::port::Send;
+use super::tuned::{Step, Tier, Work};
+use super::violation::{Outcome, Violation, require};
+use super::walker::{Fault, Stats, Stop};
+
+/// How far code may lie from the first instruction, either way.
+const REACH: CodeOffset = 16 << 20;
+const BLOCKS_PER_PAGE: usize = 2048;
+/// The fetcher reads this far past what it executes (Intel's driver pads as much; `hw_helper_base.inl`).
+const PREFETCH_BYTES: u64 = 512;
+const CACHED_KERNELS: usize = 64;
+
+/// Straight code, up to and including the first instruction that may leave it.
+pub struct Block {
+    pub steps: Box<[Step]>,
+    pub exit: Exit,
+    /// Where the exit is, and what follows it.
+    pub exit_offset: CodeOffset,
+    pub next: CodeOffset,
+    pub cost: Stats,
+}
+
+pub enum Exit {
+    Branch(Branch),
+    WriteIp(Box<Operation>),
+    Wait,
+    EndOfThread(Box<Send>),
+    /// A fault, once a thread gets here.
+    Illegal(Box<Violation>),
+}
+
+/// The code bytes in memory.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub device: Device,
+    pub memory: &'a AddressSpace,
+    pub kernel_address: u64,
+}
+
+impl Code<'_> {
+    pub fn address(self, offset: CodeOffset) -> u64 {
+        self.kernel_address.wrapping_add_signed(offset.into())
+    }
+
+    fn fetch(self, offset: CodeOffset) -> Outcome<[u8; NATIVE_BYTES]> {
+        let mut bytes = [0; NATIVE_BYTES];
+        self.memory.read(self.address(offset), &mut bytes).map_err(Violation::new)?;
+        Ok(bytes)
+    }
+
+    fn can_prefetch_after(self, end: CodeOffset) -> bool {
+        self.memory.window(self.address(end).wrapping_add(PREFETCH_BYTES - 1)).is_some()
+    }
+
+    pub fn fault(self, offset: CodeOffset, group: [u32; 3], thread: u32, Violation { lane, rule }: Violation) -> Stop {
+        let (address, instruction) = (self.address(offset), self.describe(offset));
+        Stop::Fault(Box::new(Fault { address, offset: offset.into(), instruction, group, thread, lane, rule }))
+    }
+
+    /// The instruction's text, or else its bytes.
+    fn describe(self, offset: CodeOffset) -> String {
+        let Ok(bytes) = self.fetch(offset) else { return "(unmapped)".into() };
+        match cruller_isa::decode(self.device, &bytes) {
+            Ok((instruction, _)) => {
+                instruction.display(self.device).to_string().split_whitespace().collect::<Vec<_>>().join(" ")
+            }
+            Err(_) => bytes.map(|byte| format!("{byte:02x}")).join(" "),
+        }
+    }
+}
+
+/// Bytes that a decoded block was made from.
+struct Evidence {
+    offset: CodeOffset,
+    bytes: Vec<u8>,
+}
+
+impl Evidence {
+    fn holds(&self, code: Code, buffer: &mut Vec<u8>) -> bool {
+        buffer.resize(self.bytes.len(), 0);
+        code.memory.read(code.address(self.offset), buffer).is_ok()
+            && *buffer == self.bytes
+            && code.can_prefetch_after(self.offset + self.bytes.len() as CodeOffset)
+    }
+}
+
+type Page = Box<[OnceLock<Box<Block>>]>;
+
+/// The blocks decoded so far, by offset. They do not depend on the kernel's address, which changes when objects move.
+pub struct Kernel {
+    device: Device,
+    tier: Tier,
+    pages: Box<[OnceLock<Page>]>,
+    evidence: Mutex<Vec<Evidence>>,
+}
+
+fn empty_cells<T>(count: usize) -> Box<[OnceLock<T>]> {
+    (0..count).map(|_| OnceLock::new()).collect()
+}
+
+impl Kernel {
+    fn new(device: Device, tier: Tier) -> Self {
+        let pages = empty_cells(2 * REACH as usize / COMPACT_BYTES / BLOCKS_PER_PAGE);
+        Self { device, tier, pages, evidence: Mutex::default() }
+    }
+
+    /// `None` where no instruction can start.
+    #[inline]
+    pub fn block(&self, code: &Code, offset: CodeOffset) -> Option<&Block> {
+        let position = offset.wrapping_add(REACH) as u32 as usize;
+        let slot = position / COMPACT_BYTES;
+        let page = self.pages.get(slot / BLOCKS_PER_PAGE).filter(|_| position.is_multiple_of(COMPACT_BYTES))?;
+        let cell = &page.get_or_init(|| empty_cells(BLOCKS_PER_PAGE))[slot % BLOCKS_PER_PAGE];
+        Some(cell.get_or_init(|| Box::new(self.decode_block(*code, offset))))
+    }
+
+    fn decode_block(&self, code: Code, start: CodeOffset) -> Block {
+        let mut decoder =
+            Decoder { code, tier: self.tier, steps: Vec::new(), cost: Stats::default(), evidence: Vec::new() };
+        let mut offset = start;
+        let (exit, next) = loop {
+            match decoder.add(offset) {
+                Ok((None, next)) => offset = next,
+                Ok((Some(exit), next)) => break (exit, next),
+                Err(violation) => break (Exit::Illegal(violation), offset),
+            }
+        };
+        self.evidence.lock().unwrap_or_else(PoisonError::into_inner).append(&mut decoder.evidence);
+        Block { steps: decoder.steps.into(), exit, exit_offset: offset, next, cost: decoder.cost }
+    }
+
+    fn matches(&mut self, code: Code, tier: Tier, buffer: &mut Vec<u8>) -> bool {
+        let evidence = self.evidence.get_mut().unwrap_or_else(PoisonError::into_inner);
+        (self.device, self.tier) == (code.device, tier) && evidence.iter().all(|evidence| evidence.holds(code, buffer))
+    }
+}
+
+struct Decoder<'a> {
+    code: Code<'a>,
+    tier: Tier,
+    steps: Vec<Step>,
+    cost: Stats,
+    evidence: Vec<Evidence>,
+}
+
+impl Decoder<'_> {
+    /// The instruction at `offset`, and the offset after it.
+    fn decode(&mut self, offset: CodeOffset) -> Outcome<(Instruction, CodeOffset)> {
+        require!(
+            (-REACH..REACH).contains(&offset),
+            "the model reaches only code within {REACH} bytes of the kernel's start"
+        );
+        let bytes = self.code.fetch(offset)?;
+        let (instruction, size) = cruller_isa::decode(self.code.device, &bytes).map_err(Violation::new)?;
+        let next = offset + size as CodeOffset;
+        require!(self.code.can_prefetch_after(next), "the {PREFETCH_BYTES} bytes after an instruction must be mapped");
+        match self.evidence.last_mut() {
+            Some(last) if last.offset + last.bytes.len() as CodeOffset == offset => last.bytes.extend(&bytes[..size]),
+            _ => self.evidence.push(Evidence { offset, bytes: bytes[..size].into() }),
+        }
+        Ok((instruction, next))
+    }
+
+    /// Takes one more instruction into the block, which it may end.
+    fn add(&mut self, offset: CodeOffset) -> Outcome<(Option<Exit>, CodeOffset)> {
+        let device = self.code.device;
+        let (instruction, next) = self.decode(offset)?;
+        require!(instruction.opcode != Opcode::Illegal, "the thread reached an illegal opcode");
+        rules::check(device, &instruction, rules::Scope::Hardware).map_err(|rule| Violation::new(rule.text))?;
+        self.cost += issue_cost(&instruction);
+
+        let work = if let Some(info) = instruction.as_send() {
+            let send = Box::new(Send::new(device, &instruction, info)?);
+            if send.ends_thread() {
+                return Ok((Some(Exit::EndOfThread(send)), next));
+            }
+            Work::Send(send)
+        } else if Branch::is_branch(&instruction) {
+            let branch = Branch::new(device, &instruction, offset, next, |target| self.loop_exit(target))?;
+            return Ok((Some(Exit::Branch(branch)), next));
+        } else if instruction.opcode == Opcode::Wait {
+            require!(instruction.src[0].place == Instruction::wait().src[0].place, "only n0.0 ever notifies a thread");
+            return Ok((Some(Exit::Wait), next));
+        } else if instruction.opcode == Opcode::Nop {
+            return Ok((None, next));
+        } else {
+            let operation = Box::new(Operation::new(device, instruction, offset)?);
+            if instruction.dst.place.reg() == Some(Reg::Ip) {
+                return Ok((Some(Exit::WriteIp(operation)), next));
+            }
+            Work::Compute(operation)
+        };
+        self.steps.push(Step::new(offset, work, self.tier));
+        Ok((None, next))
+    }
+
+    fn loop_exit(&mut self, target: CodeOffset) -> Outcome<CodeOffset> {
+        let (instruction, next) = self.decode(target)?;
+        require!(instruction.opcode == Opcode::While, "the UIP of `break` must be its loop's `while`");
+        Ok(next)
+    }
+}
+
+/// A rough guess at issue cycles: the FPU takes 16 bytes of channels a cycle, and the math unit less.
+fn issue_cost(instruction: &Instruction) -> Stats {
+    let bytes = u32::from(instruction.exec_size) * instruction.execution_bytes().max(instruction.dst.ty.bytes());
+    let passes = u64::from(bytes.div_ceil(16));
+    let cycles = match (instruction.as_send(), instruction.math_function()) {
+        (Some(info), _) => {
+            u64::from(2 * (info.payload_length().unwrap_or(1) + info.second_payload_length().unwrap_or(0)))
+        }
+        (_, Some(MathFunction::Fdiv | MathFunction::Pow)) => 4 * passes,
+        (_, Some(function)) if function.is_integer_division() => 8 * passes,
+        (_, Some(_)) => 2 * passes,
+        _ if Branch::is_branch(instruction) => 4,
+        _ => passes,
+    };
+    Stats { threads: 0, instructions: 1, sends: instruction.as_send().is_some().into(), cycles }
+}
+
+/// Recently run kernels, the latest last. A running kernel is out of it, since it still grows.
+#[derive(Default)]
+pub struct KernelCache(Mutex<Vec<Kernel>>);
+
+impl KernelCache {
+    /// A kernel whose every decoded byte is still what `code` holds, or an empty one.
+    pub fn take(&self, code: Code, tier: Tier) -> Kernel {
+        let mut kernels = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut buffer = Vec::new();
+        match kernels.iter_mut().rposition(|kernel| kernel.matches(code, tier, &mut buffer)) {
+            Some(index) => kernels.remove(index),
+            None => Kernel::new(code.device, tier),
+        }
+    }
+
+    /// Only for a kernel that ran without a fault: an illegal exit leaves no evidence of its cause.
+    pub fn put(&self, kernel: Kernel) {
+        let mut kernels = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if kernels.len() == CACHED_KERNELS {
+            kernels.remove(0);
+        }
+        kernels.push(kernel);
+    }
+}

@@ -1,0 +1,135 @@
+//! The memory that a message addresses: a surface, shared local memory, or the address space itself.
+
+use std::cell::OnceCell;
+
+use cruller_isa::message::{Space, surface};
+
+use crate::eu::address_space::{AccessError, AddressSpace, Window};
+use crate::eu::group::Group;
+use crate::eu::thread::{Thread, layout};
+use crate::eu::violation::{Outcome, Violation, require};
+use crate::eu::walker::{Surface, Walker};
+
+/// A range of addresses. Outside it reads give zero and writes vanish (IGC `SCATTER4_SCALED.md`).
+#[derive(Clone, Copy, Debug)]
+pub struct Target<'a> {
+    memory: &'a AddressSpace,
+    base: u64,
+    bytes: u64,
+    /// The part from `base` on that is known to be contiguous.
+    window: Window<'a>,
+    pub raw: bool,
+}
+
+/// The binding table of one walker, resolved by each host thread as it is used.
+pub struct Surfaces<'a> {
+    walker: &'a Walker<'a>,
+    memory: &'a AddressSpace,
+    entries: Box<[OnceCell<Outcome<Target<'a>>>]>,
+}
+
+impl<'a> Surfaces<'a> {
+    pub fn new(walker: &'a Walker<'a>, memory: &'a AddressSpace) -> Self {
+        Self { walker, memory, entries: (0..=u8::MAX).map(|_| OnceCell::new()).collect() }
+    }
+
+    #[inline]
+    fn entry(&self, index: u8) -> Outcome<&Target<'a>> {
+        self.entries[usize::from(index)].get_or_init(|| self.resolve(index)).as_ref().map_err(Clone::clone)
+    }
+
+    fn resolve(&self, index: u8) -> Outcome<Target<'a>> {
+        let walker = self.walker;
+        if matches!(index, surface::STATELESS | surface::STATELESS_NON_COHERENT) {
+            return Ok(Target::new(self.memory, walker.general_state_base, walker.general_state_size, true));
+        }
+        require!(index < surface::FIRST_SPECIAL, "binding table index {index} is reserved");
+        match (walker.binding_table)(index)
+            .map_err(|why| Violation::new(format_args!("binding table entry {index}: {why}")))?
+        {
+            Surface::Null => Ok(Target::new(self.memory, 0, 0, true)),
+            Surface::Buffer { address, bytes, raw } => Ok(Target::new(self.memory, address, bytes, raw)),
+            Surface::Image => Err(Violation::new(format_args!("binding table entry {index} is not a buffer"))),
+        }
+    }
+}
+
+impl<'a> Target<'a> {
+    fn new(memory: &'a AddressSpace, base: u64, bytes: u64, raw: bool) -> Self {
+        Self { memory, base, bytes, window: memory.window(base).unwrap_or(Window::EMPTY).first(bytes), raw }
+    }
+
+    /// Memory that only `window` reaches.
+    pub fn local(memory: &'a AddressSpace, window: Window<'a>) -> Self {
+        Self { memory, base: 0, bytes: window.bytes(), window, raw: true }
+    }
+
+    #[inline]
+    pub fn of<'g>(space: Space, thread: &Thread, group: &'g Group<'a>) -> Outcome<&'g Self> {
+        match space {
+            Space::A64 { .. } => Ok(&group.flat),
+            Space::Surface(surface::SLM) => {
+                let walker = group.walker;
+                require!(walker.slm_configured, "L3 has no partition for shared local memory");
+                if let Some(index) = group.slm_index {
+                    let named = thread.registers.dword(layout::STATE + 4) >> 8 & 0xf;
+                    require!(named == index, "the kernel must copy its SLM index from r0.0[27:24] to sr0.1[11:8]");
+                }
+                Ok(&group.slm)
+            }
+            Space::Surface(index) | Space::Constant(index) => group.surfaces.entry(index),
+        }
+    }
+
+    /// The whole address space, which has no bounds.
+    pub fn flat(memory: &'a AddressSpace) -> Self {
+        Self { memory, base: 0, bytes: u64::MAX, window: Window::EMPTY, raw: true }
+    }
+
+    /// The target as one piece of host memory, if it is one.
+    #[inline]
+    pub fn contiguous(&self) -> Option<Window<'a>> {
+        (self.window.bytes() == self.bytes).then_some(self.window)
+    }
+
+    /// The window and the offset in it of an access, or `None` outside the bounds.
+    #[inline]
+    fn locate(&self, offset: u64, bytes: u32) -> Outcome<Option<(Window<'a>, u64)>> {
+        let end = offset.saturating_add(bytes.into());
+        if end <= self.window.bytes() {
+            return Ok(Some((self.window, offset)));
+        }
+        if end > self.bytes {
+            return Ok(None);
+        }
+        let address = self.base.wrapping_add(offset);
+        match self.memory.window(address) {
+            Some(window) if window.bytes() >= bytes.into() => Ok(Some((window, 0))),
+            _ => Err(Violation::new(AccessError::Unmapped(address))),
+        }
+    }
+
+    #[inline]
+    pub fn locate_writable(&self, offset: u64, bytes: u32) -> Outcome<Option<(Window<'a>, u64)>> {
+        match self.locate(offset, bytes)? {
+            Some((window, _)) if !window.is_writable() => {
+                Err(Violation::new(AccessError::ReadOnly(self.base.wrapping_add(offset))))
+            }
+            place => Ok(place),
+        }
+    }
+
+    /// 1, 2, 4 or 8 bytes.
+    #[inline]
+    pub fn load(&self, offset: u64, bytes: u32) -> Outcome<u64> {
+        Ok(self.locate(offset, bytes)?.map_or(0, |(window, at)| window.load(at, bytes)))
+    }
+
+    #[inline]
+    pub fn store(&self, offset: u64, bytes: u32, value: u64) -> Outcome {
+        if let Some((window, at)) = self.locate_writable(offset, bytes)? {
+            window.store(at, bytes, value);
+        }
+        Ok(())
+    }
+}
