@@ -2,8 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod compilation;
+pub mod interpreter;
 pub mod ir;
+pub mod passes;
 pub mod pipeline;
 
 pub use compilation::{Compilation, CompileError};

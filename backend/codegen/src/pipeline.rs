@@ -1,6 +1,7 @@
 //! Every pass, in order.
 
 use crate::ir::{self, Unit};
+use crate::passes::*;
 use crate::{Compilation, CompileError};
 use cruller_abi::Kernel;
 use cruller_abi::protocol::Dump;
@@ -9,7 +10,20 @@ use cruller_abi::protocol::Dump;
 pub type Pass = fn(&mut Unit, &Compilation);
 
 /// From the importer's IR to the legal subset. File tests and property tests find the passes here.
-pub const GENERIC_PASSES: &[(&str, Pass)] = &[];
+pub const GENERIC_PASSES: &[(&str, Pass)] = &[
+    ("simplify", simplify::run),
+    ("choose-addressing", choose_addressing::run),
+    ("split-int64", split_int64::run),
+    ("simplify", simplify::run),
+    ("merge-load-store", merge_load_store::run),
+    ("split-accesses", split_accesses::run),
+    ("widen-integers", widen_integers::run),
+    ("simplify", simplify::run),
+    ("if-convert", if_convert::run),
+    ("reassociate", reassociate::run),
+    ("hoist-invariants", hoist_invariants::run),
+    ("simplify", simplify::run),
+];
 
 /// The later steps that call [`Compilation::dump_after`].
 const MACHINE_PASSES: &[&str] = &[];

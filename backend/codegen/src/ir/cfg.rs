@@ -105,6 +105,11 @@ impl Dominators {
         (block.0 != 0).then(|| self.parent[block.index()])
     }
 
+    /// The block's position in a pre-order walk of the tree.
+    pub fn preorder(&self, block: BlockId) -> u32 {
+        self.subtree[block.index()].start
+    }
+
     /// A block dominates itself.
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         self.subtree[above.index()].contains(&self.subtree[below.index()].start)

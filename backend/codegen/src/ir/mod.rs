@@ -2,12 +2,16 @@
 //!
 //! It holds generic instructions ([`Inst`]) until selection, and machine instructions after it.
 
+mod builder;
 mod cfg;
+mod evaluate;
 mod op;
 mod text;
 mod verify;
 
+pub use builder::{Builder, Substitution};
 pub use cfg::{Cfg, Dominators};
+pub use evaluate::evaluate;
 pub use op::*;
 pub use text::{ParseError, PrintInst, Typed};
 pub use verify::{VerifyError, verify, verify_legal};
@@ -73,6 +77,11 @@ impl Type {
     /// The low bits, read as a signed number of this width.
     pub const fn signed(self, bits: u64) -> i64 {
         (bits << (64 - self.bits())) as i64 >> (64 - self.bits())
+    }
+
+    /// The integer type of 1, 2, 4 or 8 bytes.
+    pub const fn of_bytes(bytes: u8) -> Self {
+        [Type::I8, Type::I16, Type::I32, Type::I64][bytes.ilog2() as usize]
     }
 
     pub const fn is_int(self) -> bool {
@@ -183,14 +192,18 @@ impl Terminator {
         }
     }
 
-    /// The condition or the returned values, then the arguments of each edge.
-    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
-        let own: &[Operand] = match self {
+    /// The condition or the returned values.
+    pub fn own_operands(&self) -> &[Operand] {
+        match self {
             Terminator::Jump(_) => &[],
             Terminator::Branch(condition, _) => std::slice::from_ref(condition),
             Terminator::Return(values) => values,
-        };
-        own.iter().chain(self.edges().iter().flat_map(|edge| &edge.args))
+        }
+    }
+
+    /// Its own operands, then the arguments of each edge.
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.own_operands().iter().chain(self.edges().iter().flat_map(|edge| &edge.args))
     }
 
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {

@@ -188,6 +188,13 @@ pub struct Access {
     pub volatile: bool,
 }
 
+impl Access {
+    /// The alignment of the address that lies some bytes further on.
+    pub fn align_at(self, bytes: i32) -> u8 {
+        1 << (i32::from(self.align) | bytes).trailing_zeros()
+    }
+}
+
 /// How the first operands of an access name memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Address {
@@ -227,6 +234,14 @@ impl Op {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
             _ => None,
         }
+    }
+
+    /// Changes the access, if the operation has one.
+    pub fn with_access(mut self, change: impl FnOnce(Access) -> Access) -> Self {
+        if let Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) = &mut self {
+            *access = change(*access);
+        }
+        self
     }
 
     /// Whether it must run even if nothing uses its results.

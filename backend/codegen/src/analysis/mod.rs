@@ -1,0 +1,11 @@
+//! What the passes want to know about a function of generic IR.
+
+mod facts;
+mod linear;
+mod loops;
+mod value_facts;
+
+pub use facts::Facts;
+pub use linear::{Linear, LinearForms};
+pub use loops::{Loops, Variance};
+pub use value_facts::ValueFacts;

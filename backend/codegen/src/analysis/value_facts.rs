@@ -1,0 +1,172 @@
+//! [`Facts`] for every value of a function.
+//!
+//! Loops are solved optimistically, and the comparison that guards an edge bounds what the edge passes. That is what
+//! shows a `size_t` counter to be a 32-bit number.
+
+use super::Facts;
+use crate::ir::*;
+use cruller_abi::{LaunchValue, Signature};
+use smallvec::SmallVec;
+
+/// No device has larger work-groups.
+const MAX_GROUP_SIZE: i128 = 1 << 10;
+
+/// Loops that have not settled by then get no facts for their parameters.
+const MAX_SWEEPS: u32 = 8;
+
+pub struct ValueFacts {
+    facts: Vec<Facts>,
+    required_group_size: Option<[u32; 3]>,
+}
+
+impl ValueFacts {
+    pub fn new(function: &Function, signature: &Signature) -> Self {
+        let facts = function.types.iter().map(|&ty| Facts::unknown(ty)).collect();
+        let mut this = Self { facts, required_group_size: signature.required_group_size };
+        let solver = Solver { function, cfg: Cfg::new(function), definitions: function.definitions() };
+        let mut sweep = 0;
+        while solver.sweep(&mut this, sweep) {
+            sweep += 1;
+        }
+        this
+    }
+
+    pub fn get(&self, operand: Operand) -> Facts {
+        match operand {
+            Operand::Value(value) => self.facts[value.index()],
+            Operand::Const(ty, bits) => Facts::exactly(ty, bits),
+            Operand::Undef(ty) => Facts::unknown(ty),
+        }
+    }
+
+    /// Whether extending the low bits gives the operand back.
+    pub fn fits(&self, operand: Operand, bits: u32, sign: Sign) -> bool {
+        self.get(operand).fits(bits, sign)
+    }
+
+    /// Records the facts of the function's newest value.
+    pub(crate) fn push(&mut self, value: Value, facts: Facts) {
+        assert_eq!(value.index(), self.facts.len());
+        self.facts.push(facts);
+    }
+
+    /// The facts of an operation's result with this index and type.
+    pub(crate) fn of_result(&self, op: Op, args: &[Operand], index: usize, ty: Type) -> Facts {
+        let group_sizes = |dimension: u8| match self.required_group_size {
+            Some(size) => (size[usize::from(dimension)].into(), size[usize::from(dimension)].into()),
+            None => (1, MAX_GROUP_SIZE),
+        };
+        let (min, max) = match op {
+            Op::LocalId(dimension) => (0, group_sizes(dimension).1 - 1),
+            Op::Launch(LaunchValue::LocalSize(dimension)) => group_sizes(dimension),
+            Op::Launch(LaunchValue::WorkDim) => (1, 3),
+            Op::Load(_) | Op::Atomic(..) | Op::Call(_) => return Facts::unknown(ty),
+            _ => {
+                let args: SmallVec<[Facts; 3]> = args.iter().map(|&arg| self.get(arg)).collect();
+                return if index == 0 { Facts::of_result(op, ty, &args) } else { Facts::carry(op, args[0], args[1]) };
+            }
+        };
+        Facts::unknown(ty).within(min, max)
+    }
+}
+
+struct Solver<'f> {
+    function: &'f Function,
+    cfg: Cfg,
+    definitions: Vec<Option<&'f Inst>>,
+}
+
+impl Solver<'_> {
+    /// Returns whether a loop may still change.
+    fn sweep(&self, facts: &mut ValueFacts, sweep: u32) -> bool {
+        let mut unsettled = false;
+        for &block in &self.cfg.order {
+            if block.0 != 0 {
+                for (index, param) in self.function[block].params.iter().enumerate() {
+                    let (new, loops) = self.of_param(facts, block, index, sweep);
+                    let old = std::mem::replace(&mut facts.facts[param.index()], new);
+                    unsettled |= loops && (sweep == 0 || new != old);
+                }
+            }
+            for inst in &self.function[block].insts {
+                for (index, result) in inst.results.iter().enumerate() {
+                    let ty = self.function.types[result.index()];
+                    facts.facts[result.index()] = facts.of_result(inst.op, &inst.args, index, ty);
+                }
+            }
+        }
+        unsettled
+    }
+
+    /// Also tells whether a back edge leads to the parameter. The first sweep ignores those, the second joins them,
+    /// and later ones move a bound that still grows as far as the guards let it go.
+    fn of_param(&self, facts: &ValueFacts, block: BlockId, index: usize, sweep: u32) -> (Facts, bool) {
+        let old = facts.get(self.function[block].params[index].into());
+        let (mut arriving, mut limit) = (None, None);
+        let join = |all: &mut Option<Facts>, one: Facts| *all = Some(all.map_or(one, |all| all.join(one)));
+        for &from in self.cfg.predecessors(block) {
+            let terminator = &self.function[from].terminator;
+            for (side, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block) {
+                let (arg, mut allowed) = (edge.args[index], Facts::unknown(old.ty));
+                if let Terminator::Branch(condition, _) = *terminator {
+                    self.guard(facts, condition, side == 0, arg, &mut allowed, 2);
+                }
+                let is_back = self.cfg.rank(from) >= self.cfg.rank(block);
+                if is_back {
+                    join(&mut limit, allowed);
+                }
+                if !is_back || sweep > 0 {
+                    join(&mut arriving, facts.get(arg).within(allowed.min.into(), allowed.max.into()));
+                }
+            }
+        }
+        let arriving = arriving.expect("a forward edge leads to every block but the entry");
+        let Some(limit) = limit else { return (arriving, false) };
+        let joined = old.join(arriving);
+        let new = match sweep {
+            0 => arriving,
+            MAX_SWEEPS.. => Facts::unknown(old.ty),
+            _ if sweep == 1 || joined == old => joined,
+            _ => {
+                let floor = if joined.min >= 0 { limit.min.max(0) } else { limit.min };
+                let min = if joined.min < old.min { floor.min(joined.min) } else { old.min };
+                let max = if joined.max > old.max { limit.max.max(joined.max) } else { old.max };
+                joined.low_bits_only().within(min.into(), max.into()).join(joined)
+            }
+        };
+        (new, true)
+    }
+
+    /// Narrows `allowed` to what `arg` can be where the condition has this truth.
+    fn guard(
+        &self,
+        facts: &ValueFacts,
+        condition: Operand,
+        truth: bool,
+        arg: Operand,
+        allowed: &mut Facts,
+        depth: u32,
+    ) {
+        let Some(inst) = condition.value().and_then(|value| self.definitions[value.index()]) else { return };
+        match (inst.op, truth) {
+            (Op::And, true) | (Op::Or, false) if depth > 0 => {
+                inst.args.iter().for_each(|&part| self.guard(facts, part, truth, arg, allowed, depth - 1));
+            }
+            (Op::Compare(relation, sign), _) if arg.value().is_some() && inst.args.contains(&arg) => {
+                let relation = if truth { relation } else { relation.negated() };
+                let (relation, bound) =
+                    if inst.args[0] == arg { (relation, inst.args[1]) } else { (relation.swapped(), inst.args[0]) };
+                let (least, most) = Facts::unknown(allowed.ty).range(sign);
+                let (min, max) = facts.get(bound).range(sign);
+                *allowed = match relation {
+                    Relation::Lt => allowed.within(least, max - 1),
+                    Relation::Le => allowed.within(least, max),
+                    Relation::Gt => allowed.within(min + 1, most),
+                    Relation::Ge => allowed.within(min, most),
+                    Relation::Eq | Relation::Ne => *allowed,
+                };
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The passes from the importer's IR to the legal subset. None depends on the SIMD width.
+
+pub mod choose_addressing;
+pub mod hoist_invariants;
+pub mod if_convert;
+pub mod merge_load_store;
+pub mod reassociate;
+pub mod simplify;
+pub mod split_accesses;
+pub mod split_int64;
+pub mod widen_integers;
