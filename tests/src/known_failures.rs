@@ -1,0 +1,88 @@
+//! Holding a suite to `tests/known-failures.txt`.
+
+use std::fs;
+
+use crate::{Target, report, root};
+
+/// A pass, or what went wrong.
+pub type Outcome = Result<(), String>;
+
+/// One line of the list.
+struct Entry<'a> {
+    case: &'a str,
+    targets: Vec<(&'a str, &'a str)>,
+}
+
+impl Entry<'_> {
+    fn covers(&self, case: &str, target: Target) -> bool {
+        let matches = |pattern: &str, name: &str| pattern == "*" || pattern == name;
+        self.case == case
+            && self
+                .targets
+                .iter()
+                .any(|(driver, device)| matches(driver, target.driver.name()) && matches(device, target.device))
+    }
+}
+
+fn parse(list: &str) -> Vec<Entry<'_>> {
+    let lines = list.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    lines.map(|line| parse_line(line).unwrap_or_else(|| panic!("expected `case targets reason`: {line}"))).collect()
+}
+
+fn parse_line(line: &str) -> Option<Entry<'_>> {
+    let mut words = line.split_whitespace();
+    let (case, targets, _reason) = (words.next()?, words.next()?, words.next()?);
+    Some(Entry { case, targets: targets.split(',').map(|target| target.split_once(':')).collect::<Option<_>>()? })
+}
+
+/// Runs the cases and prints a count. Panics if one fails that is not listed for the target, or passes that is.
+pub fn check_suite(suite: &str, target: Target, outcomes: impl IntoIterator<Item = (String, Outcome)>) {
+    let list = fs::read_to_string(root().join("tests/known-failures.txt")).expect("the list of known failures");
+    let tally = Tally::of(&parse(&list), suite, target, outcomes);
+    report(&format!("{suite} on {target}: {} passed, {} known to fail", tally.passed, tally.known));
+    assert!(tally.surprises.is_empty(), "on {target}:\n\n{}", tally.surprises.join("\n\n"));
+    assert!(tally.passed + tally.known > 0, "{suite} has no cases");
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+struct Tally {
+    passed: usize,
+    known: usize,
+    surprises: Vec<String>,
+}
+
+impl Tally {
+    fn of(list: &[Entry], suite: &str, target: Target, outcomes: impl IntoIterator<Item = (String, Outcome)>) -> Self {
+        let mut tally = Self::default();
+        for (name, outcome) in outcomes {
+            let case = format!("{suite}/{name}");
+            match (outcome, list.iter().any(|entry| entry.covers(&case, target))) {
+                (Ok(()), false) => tally.passed += 1,
+                (Err(_), true) => tally.known += 1,
+                (Ok(()), true) => tally.surprises.push(format!("{case} passes; take it off the known failures")),
+                (Err(failure), false) => tally.surprises.push(format!("{case} fails: {failure}")),
+            }
+        }
+        tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_listed_failures_and_unlisted_passes_are_accepted() {
+        let list = parse("# comment\n\ns/a *:icl why\ns/b cruller:*,intel:skl why\ns/c intel:* why");
+        let outcomes = [("a", false), ("b", true), ("c", false), ("d", true)]
+            .map(|(name, passes)| (name.to_owned(), if passes { Ok(()) } else { Err("wrong".to_owned()) }));
+        let surprises = vec!["s/b passes; take it off the known failures".to_owned(), "s/c fails: wrong".to_owned()];
+        assert_eq!(Tally::of(&list, "s", Target::cruller("icl"), outcomes), Tally { passed: 1, known: 1, surprises });
+    }
+
+    #[test]
+    #[should_panic(expected = "case targets reason")]
+    fn an_entry_needs_a_reason() {
+        parse("s/a *:*");
+    }
+}

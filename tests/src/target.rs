@@ -1,0 +1,116 @@
+//! Running a program on one device with one driver.
+
+use std::ffi::OsStr;
+use std::process::{Command, ExitStatus, Stdio};
+use std::{fmt, fs};
+
+use crate::{Outcome, binary};
+
+/// A program that runs for this long is stuck.
+const TIME_LIMIT: &str = "15m";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    Cruller,
+    /// Ours, through system calls.
+    CrullerDrm,
+    Intel,
+}
+
+impl Driver {
+    /// The value of `cruller run --driver`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cruller => "cruller",
+            Self::CrullerDrm => "cruller-drm",
+            Self::Intel => "intel",
+        }
+    }
+}
+
+/// A driver on the model of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub driver: Driver,
+    pub device: &'static str,
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.driver.name(), self.device)
+    }
+}
+
+impl Target {
+    pub const fn cruller(device: &'static str) -> Self {
+        Self { driver: Driver::Cruller, device }
+    }
+
+    pub const fn cruller_drm(device: &'static str) -> Self {
+        Self { driver: Driver::CrullerDrm, device }
+    }
+
+    pub const fn intel(device: &'static str) -> Self {
+        Self { driver: Driver::Intel, device }
+    }
+
+    /// A command that runs `program` on this target, under a time limit and with no cache of compiled programs.
+    pub fn command(self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new("timeout");
+        command.args(["--kill-after=10s", TIME_LIMIT]).arg(binary("cruller"));
+        command.args(["run", "--device", self.device, "--driver", self.driver.name(), "--"]).arg(program);
+        command.env("CRULLER_CACHE", "off").env("PYOPENCL_NO_CACHE", "1").stdin(Stdio::null());
+        command
+    }
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+    /// The statistics of each walker that the model ran to its end.
+    pub walkers: Vec<serde_json::Value>,
+}
+
+/// Runs a command of [`Target::command`] to its end.
+pub fn finish(command: &mut Command) -> Finished {
+    let stats = tempfile::NamedTempFile::new().expect("a temporary file can be made");
+    let output = command.env("CRULLER_MODEL_STATS", stats.path()).output().expect("the command starts");
+    let lines = fs::read_to_string(stats.path()).expect("the statistics can be read");
+    Finished {
+        status: output.status,
+        stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+        stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        walkers: lines.lines().map(|line| serde_json::from_str(line).expect("a line of JSON")).collect(),
+    }
+}
+
+impl Finished {
+    /// Passes if the program exited with 0 and the GPU did not hang.
+    pub fn succeeded(&self) -> Outcome {
+        if !self.status.success() {
+            Err(self.failure(&self.status.to_string()))
+        } else if self.stderr.contains("GPU hang") {
+            Err(self.failure("the GPU hung"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Passes if the program succeeded and the model executed something, so that no fallback to the CPU can pass.
+    pub fn computed(&self) -> Outcome {
+        self.succeeded()?;
+        if self.walkers.is_empty() { Err(self.failure("the model executed no walker")) } else { Ok(()) }
+    }
+
+    /// `reason`, and the end of what the program printed.
+    pub fn failure(&self, reason: &str) -> String {
+        let tail = |text: &str| {
+            let lines: Vec<_> = text.lines().collect();
+            lines[lines.len().saturating_sub(12)..].join("\n")
+        };
+        format!("{reason}\n{}\n{}", tail(&self.stdout), tail(&self.stderr))
+    }
+}

@@ -1,0 +1,46 @@
+//! The dependencies that must stay absent, directly and through other crates.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use cruller_tests::root;
+
+/// Everything that is linked into a package.
+fn dependencies(package: &str) -> BTreeSet<String> {
+    let output = Command::new(env!("CARGO"))
+        .args(["tree", "--offline", "--edges", "normal", "--prefix", "none", "--package", package])
+        .current_dir(root())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let tree = String::from_utf8(output.stdout).unwrap();
+    tree.lines().skip(1).filter_map(|line| line.split(' ').next()).map(str::to_owned).collect()
+}
+
+#[test]
+fn each_crate_sees_only_the_crates_below_it() {
+    let may_see: [(&str, &[&str]); 12] = [
+        ("isa", &[]),
+        ("drm", &[]),
+        ("libocl", &[]),
+        ("kernel-builtins", &[]),
+        // It is a plain OpenCL client, and so tests any driver.
+        ("utests", &[]),
+        ("abi", &["isa"]),
+        ("codegen", &["abi", "isa"]),
+        ("llvm", &["abi", "codegen", "isa", "libocl"]),
+        // It cannot tell the model from hardware, and reaches the compiler only through the worker.
+        ("runtime", &["abi", "drm", "isa", "kernel-builtins"]),
+        // It can know only what hardware knows.
+        ("sim", &["drm", "isa"]),
+        ("sim-preload", &["drm", "isa", "sim"]),
+        ("icd", &["abi", "drm", "isa", "kernel-builtins", "runtime", "sim"]),
+    ];
+    for (name, allowed) in may_see {
+        let all = dependencies(&format!("cruller-{name}"));
+        for ours in all.iter().filter_map(|dependency| dependency.strip_prefix("cruller-")) {
+            assert!(allowed.contains(&ours), "{name} depends on {ours}");
+        }
+        assert_eq!(all.contains("llvm-sys"), name == "llvm", "the worker, and it alone, links LLVM; see {name}");
+    }
+}
