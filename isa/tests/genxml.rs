@@ -6,6 +6,9 @@ use std::path::Path;
 use cruller_isa::commands::{Command, STATE_TABLES, Table};
 use cruller_isa::device::Generation::{self, Gen7, Gen8, Gen9, Gen11, Gen75};
 
+/// Fields that only Intel's driver knows. It sets them in the tests that run it on the model.
+const NOT_IN_GENXML: &[&str] = &["Thread Preemption Disable"];
+
 fn attribute<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     line.split_once(&format!(" {name}=\""))?.1.split('"').next()
 }
@@ -36,7 +39,7 @@ fn compare(xml: &str, generation: Generation, table: &Table) -> usize {
         let header = defaults.fold(0, |header, (value, start)| header | value << start);
         assert_eq!(table.header(generation), header, "header of {place}");
     }
-    for field in table.fields {
+    for field in table.fields.iter().filter(|field| !NOT_IN_GENXML.contains(&field.name)) {
         // Gen8 renames the walker's starting Z to say that a preempted walker resumes from it.
         let line = theirs.iter().find(|line| {
             attribute(line, "name").is_some_and(|name| name.replace("Starting/Resume", "Starting") == field.name)

@@ -1,7 +1,7 @@
 //! The commands and state that start GPGPU threads.
 
 use super::layout::{all, bit, split, split_bit};
-use crate::device::Generation::{Gen8, Gen9, Gen75};
+use crate::device::Generation::{Gen8, Gen9, Gen11, Gen75};
 
 layouts! {
     /// Sets up the thread dispatcher, its storage and scratch memory.
@@ -79,6 +79,8 @@ layouts! {
         single_program_flow: bool = "Single Program Flow", split_bit(50, 82);
         /// Threads start with single-precision denormals kept.
         keep_denormals: bool = "Denorm Mode", bit(83).since(Gen8);
+        /// Not in `genxml`; from `hw_cmds_generated_gen11.inl` of Intel's driver.
+        no_preemption: bool = "Thread Preemption Disable", bit(84).since(Gen11);
         /// For prefetching only, in fours.
         sampler_count: u32 = "Sampler Count", split((66, 68), (98, 100));
         /// From the dynamic state base.
