@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The compiler picks a width at which a kernel can run groups this large, or of its required size.
+pub const GROUP_ITEMS: u32 = 256;
+
 /// A kernel as its source declares it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signature {

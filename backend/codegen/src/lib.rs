@@ -4,8 +4,10 @@
 
 pub mod analysis;
 mod compilation;
+pub mod flow;
 pub mod interpreter;
 pub mod ir;
+mod machine;
 pub mod passes;
 pub mod pipeline;
 

@@ -2,7 +2,7 @@
 
 use crate::ir::{self, Unit};
 use crate::passes::*;
-use crate::{Compilation, CompileError};
+use crate::{Compilation, CompileError, machine};
 use cruller_abi::Kernel;
 use cruller_abi::protocol::Dump;
 
@@ -25,13 +25,10 @@ pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("simplify", simplify::run),
 ];
 
-/// The later steps that call [`Compilation::dump_after`].
-const MACHINE_PASSES: &[&str] = &[];
-
 /// The names that [`Dump::AfterPass`] takes, in the order of their first run.
 pub fn pass_names() -> Vec<&'static str> {
     let mut names = Vec::new();
-    for name in GENERIC_PASSES.iter().map(|(name, _)| name).chain(MACHINE_PASSES) {
+    for name in GENERIC_PASSES.iter().map(|(name, _)| name).chain(machine::PASSES) {
         if !names.contains(name) {
             names.push(*name);
         }
@@ -46,5 +43,5 @@ pub fn compile(mut unit: Unit, cx: &Compilation) -> Result<Kernel, CompileError>
         cx.run(&mut unit, name, pass)?;
     }
     cx.verify(&unit, "the generic passes", ir::verify_legal)?;
-    Err(CompileError::Unsupported("machine code generation".into()))
+    machine::generate(unit, cx)
 }

@@ -8,7 +8,7 @@ use cruller_codegen::ir::{Function, verify, verify_legal};
 use cruller_codegen::pipeline::GENERIC_PASSES;
 use fastrand::Rng;
 
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     let Ok(text) = std::env::var("CRULLER_SEEDS") else { return 0..300 };
     let (first, end) = text.split_once("..").expect("CRULLER_SEEDS is a range");
     first.parse().unwrap()..end.parse().unwrap()

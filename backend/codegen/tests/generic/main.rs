@@ -4,6 +4,7 @@ mod arithmetic;
 mod equivalence;
 mod files;
 mod interpreter;
+mod machine;
 mod random_program;
 mod rules;
 

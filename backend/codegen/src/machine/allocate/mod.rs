@@ -1,0 +1,226 @@
+//! Register allocation.
+//!
+//! Needs selected instructions. Guarantees a place for every value, and moves on the edges where places disagree.
+//!
+//! The register file is divided once for a kernel and its subroutines, as [`Partition`] shows. In the units, each lane
+//! owns the same bytes whatever they hold, and all writes are masked. That is what lets the two sides of a divergent
+//! branch share them, and it holds for spill slots too.
+
+mod check;
+mod copies;
+mod intervals;
+mod preferences;
+mod scan;
+mod units;
+
+pub use check::check;
+
+use super::Target;
+use super::inst::{File, Inst, Location, Op, Place, Routine, Unit};
+use super::liveness::Liveness;
+use crate::ir::{MAX_CALL_DWORDS, Terminator, Value};
+use cruller_isa::inst::{GRF_BYTES, GRF_COUNT};
+use intervals::{Packing, pack};
+use scan::{Residents, Scanned, locate, scan};
+
+/// The last register is kept for the message that ends the thread. That also keeps responses out of it.
+pub const END_OF_THREAD_GRF: u32 = GRF_COUNT - 1;
+/// Enough for the operands of any instruction but a call.
+const FEWEST_UNITS: u32 = 8;
+
+/// Where each area starts, in bytes. The payload comes first.
+#[derive(Clone, Copy, Debug)]
+pub struct Partition {
+    pub scalars: u32,
+    registers: u32,
+    /// A dword for each lane, if the kernel uses the private surface.
+    pub private_base: u32,
+    /// An address and a dword for each lane, if the kernel spills.
+    pub spill_message: u32,
+    pub units: u32,
+    pub unit_count: u32,
+}
+
+/// The places of one function's thread values.
+pub struct Frame {
+    scalars: Packing,
+    registers: Packing,
+    /// Where its places start within their areas. A subroutine's first scalar holds the way back.
+    pub first_scalar: u32,
+    first_register: u32,
+}
+
+/// The places of the thread values of a kernel and its subroutines.
+pub struct Frames(pub Vec<Frame>);
+
+/// Where each function's part of an area starts: above whatever its callers keep during a call.
+fn stack(routines: &[Routine], packings: &[&Packing]) -> (Vec<u32>, u32) {
+    let mut starts = vec![0; routines.len()];
+    for (caller, routine) in routines.iter().enumerate() {
+        for inst in routine.function.blocks.iter().flat_map(|block| &block.insts) {
+            if let Op::Call(callee) = inst.op {
+                starts[callee.index()] =
+                    starts[callee.index()].max(starts[caller] + packings[caller].size_during_calls);
+            }
+        }
+    }
+    let size = starts.iter().zip(packings).map(|(start, packing)| start + packing.size).max().unwrap_or(0);
+    (starts, size)
+}
+
+impl Frames {
+    pub fn new(routines: &[Routine]) -> Self {
+        let frame = |(index, routine): (usize, &Routine)| Frame {
+            scalars: pack(routine, u32::from(index > 0), &|value| {
+                u32::from(routine.files[value.index()] == File::Scalar)
+            }),
+            registers: pack(routine, 0, &|value| match routine.files[value.index()] {
+                File::Registers(count) => count,
+                _ => 0,
+            }),
+            first_scalar: 0,
+            first_register: 0,
+        };
+        let mut frames: Vec<Frame> = routines.iter().enumerate().map(frame).collect();
+        let (scalars, _) = stack(routines, &frames.iter().map(|frame| &frame.scalars).collect::<Vec<_>>());
+        let (registers, _) = stack(routines, &frames.iter().map(|frame| &frame.registers).collect::<Vec<_>>());
+        for (frame, starts) in frames.iter_mut().zip(scalars.into_iter().zip(registers)) {
+            (frame.first_scalar, frame.first_register) = starts;
+        }
+        Self(frames)
+    }
+
+    pub fn partition(&self, target: &Target, spills: bool) -> Partition {
+        let dwords = self.0.iter().map(|frame| frame.first_scalar + frame.scalars.size).max().unwrap_or(0);
+        let grfs = self.0.iter().map(|frame| frame.first_register + frame.registers.size).max().unwrap_or(0);
+        let vector = 4 * u32::from(target.simd);
+        let scalars = target.interface.grfs(target.simd) * GRF_BYTES;
+        let registers = scalars + (4 * dwords).next_multiple_of(GRF_BYTES);
+        let private_base = registers + grfs * GRF_BYTES;
+        let spill_message = private_base + if spills || target.private_bytes > 0 { vector } else { 0 };
+        let units = spill_message + if spills { 2 * vector } else { 0 };
+        let unit_count = (END_OF_THREAD_GRF * GRF_BYTES).saturating_sub(units) / vector;
+        Partition { scalars, registers, private_base, spill_message, units, unit_count }
+    }
+
+    /// The fewest units with which these functions can be allocated.
+    pub fn fewest_units(&self) -> u32 {
+        if self.0.len() > 1 { MAX_CALL_DWORDS as u32 } else { FEWEST_UNITS }
+    }
+}
+
+impl Frame {
+    fn scalar(&self, value: Value) -> Location {
+        Location::Scalar(self.first_scalar + self.scalars.offsets[value.index()])
+    }
+
+    /// The byte address of a thread value.
+    pub fn address(&self, partition: &Partition, file: File, value: Value) -> u32 {
+        match file {
+            File::Scalar => partition.scalars + 4 * (self.first_scalar + self.scalars.offsets[value.index()]),
+            _ => partition.registers + GRF_BYTES * (self.first_register + self.registers.offsets[value.index()]),
+        }
+    }
+}
+
+pub struct Allocation {
+    pub frames: Frames,
+    pub partition: Partition,
+    pub slots: u32,
+}
+
+/// `frames` must leave [`Frames::fewest_units`] even with spilling. With `starve`, no more than those are used.
+pub fn allocate(
+    routines: &mut [Routine],
+    livenesses: &[Liveness],
+    frames: Frames,
+    target: &Target,
+    starve: bool,
+) -> Allocation {
+    let scan_all = |partition: &Partition| {
+        let count = if starve { frames.fewest_units() } else { partition.unit_count } as Unit;
+        let mut clobbers = vec![0; routines.len()];
+        let mut scans = Vec::new();
+        for (index, (routine, liveness)) in routines.iter().zip(livenesses).enumerate().rev() {
+            let scanned = scan(routine, liveness, count, index == 0, &clobbers);
+            clobbers[index] = scanned.clobbers;
+            scans.push(scanned);
+        }
+        scans.reverse();
+        scans
+    };
+    let spills = |scans: &[Scanned]| scans.iter().any(|scanned| scanned.spilled.contains(&true));
+    let roomy = frames.partition(target, false);
+    let may_fit = livenesses.iter().all(|liveness| liveness.peak() <= roomy.unit_count);
+    let (partition, scans) = match may_fit.then(|| scan_all(&roomy)).filter(|scans| !spills(scans)) {
+        Some(scanned) => (roomy, scanned),
+        None => {
+            let partition = frames.partition(target, true);
+            (partition, scan_all(&partition))
+        }
+    };
+
+    let slots_of =
+        |(routine, scanned): (&Routine, &Scanned)| pack(routine, 0, &|value| scanned.spilled[value.index()].into());
+    let slot_packings: Vec<Packing> = routines.iter().zip(&scans).map(slots_of).collect();
+    let (first_slots, spare) = stack(routines, &slot_packings.iter().collect::<Vec<_>>());
+    for (index, (routine, scanned)) in routines.iter_mut().zip(scans).enumerate() {
+        let slot = |value: Value| Location::Slot(first_slots[index] + slot_packings[index].offsets[value.index()]);
+        finish(routine, &livenesses[index], scanned, &frames.0[index], &slot, Location::Slot(spare));
+    }
+    let uses_spare = |inst: &Inst| matches!(inst.op, Op::Move { to, .. } if to == Location::Slot(spare));
+    let mut insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
+    Allocation { frames, partition, slots: spare + u32::from(insts.any(uses_spare)) }
+}
+
+/// Stores each spilled value where it is defined, and adds the moves of each jump.
+fn finish(
+    routine: &mut Routine,
+    liveness: &Liveness,
+    scanned: Scanned,
+    frame: &Frame,
+    slot: &dyn Fn(Value) -> Location,
+    spare: Location,
+) {
+    let Scanned { insts, entries, exits, spilled, .. } = scanned;
+    let store = |value: Value, unit: Unit| {
+        spilled[value.index()].then(|| Inst::copying(Op::Move { from: Location::Unit(unit), to: slot(value) }))
+    };
+    for (id, scanned) in routine.function.block_ids().zip(insts) {
+        let block = &routine.function[id];
+        let params = block.params.iter().filter_map(|&param| store(param, locate(&entries[id.index()], param)?));
+        let mut out: Vec<Inst> = params.collect();
+        for mut inst in scanned {
+            if let Op::Move { from: from @ Location::Slot(_), .. } = &mut inst.op
+                && let Location::Slot(value) = *from
+            {
+                *from = slot(Value(value));
+            }
+            let results = inst.dsts.clone();
+            out.push(inst);
+            out.extend(
+                results.iter().filter_map(|dst| {
+                    if let Place::Lanes(value, unit) = dst.place { store(value, unit) } else { None }
+                }),
+            );
+        }
+
+        if let Terminator::Jump(edge) = &block.terminator {
+            let (exit, entry) = (&exits[id.index()], &entries[edge.target.index()]);
+            let location = |residents: &Residents, value: Value| match routine.files[value.index()] {
+                File::Lanes => locate(residents, value).map_or_else(|| slot(value), Location::Unit),
+                _ => frame.scalar(value),
+            };
+            let staying = entry.iter().filter(|(value, _)| liveness.is_live_in(*value, edge.target));
+            let mut moves: Vec<_> =
+                staying.map(|&(value, unit)| (location(exit, value), Location::Unit(unit))).collect();
+            for (arg, &param) in edge.args.iter().zip(&routine.function[edge.target].params) {
+                let is_needed = routine.files[param.index()] != File::Lanes || liveness.is_used(param);
+                moves
+                    .extend(arg.value().filter(|_| is_needed).map(|arg| (location(exit, arg), location(entry, param))));
+            }
+            copies::sequence(&moves, spare, &mut out);
+        }
+        routine.function[id].insts = out;
+    }
+}

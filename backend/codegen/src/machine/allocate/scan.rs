@@ -1,0 +1,378 @@
+//! Gives lane values their units, in one pass over the code.
+//!
+//! A value may change its unit on the way: to make room for a vector or a callee, or by being evicted and filled again.
+//! When units run out, the value whose next use is furthest away goes. Evicting costs nothing here, because a value that
+//! is ever evicted is stored where it is defined. Until slots are shared out, a value's slot has the value's number.
+
+use super::copies;
+use super::preferences::Preferences;
+use super::units::{UnitSet, Units, members, span};
+use crate::ir::{BlockId, Terminator, Value};
+use crate::machine::inst::{Arg, File, Inst, Location, Op, Place, Routine, Unit};
+use crate::machine::liveness::{Liveness, Position};
+use smallvec::SmallVec;
+
+/// The values in units at one end of a block, in ascending order. Other live values are in their slots.
+pub type Residents = Vec<(Value, Unit)>;
+
+pub struct Scanned {
+    pub insts: Vec<Vec<Inst>>,
+    pub entries: Vec<Residents>,
+    pub exits: Vec<Residents>,
+    /// By value: whether it needs a slot.
+    pub spilled: Vec<bool>,
+    /// A call overwrites this many of the lowest units.
+    pub clobbers: Unit,
+}
+
+pub fn locate(residents: &Residents, value: Value) -> Option<Unit> {
+    residents.binary_search_by_key(&value, |&(resident, _)| resident).ok().map(|index| residents[index].1)
+}
+
+/// Further than any use within a loop.
+const BEYOND_LOOP: u32 = 1 << 30;
+
+pub fn scan(routine: &Routine, liveness: &Liveness, count: Unit, is_kernel: bool, clobbers: &[Unit]) -> Scanned {
+    let spilled = vec![false; routine.files.len()];
+    let mut scan = Scan {
+        routine,
+        liveness,
+        clobbers,
+        units: Units::new(count, routine.files.len()),
+        preferences: Preferences::new(routine, is_kernel, clobbers),
+        block: BlockId(0),
+        position: 0,
+        out: Vec::new(),
+        done: Scanned { insts: Vec::new(), entries: Vec::new(), exits: Vec::new(), spilled, clobbers: 0 },
+    };
+    for (id, block) in routine.function.block_ids().zip(&routine.function.blocks) {
+        (scan.block, scan.position) = (id, liveness.positions.start(id));
+        scan.enter();
+        scan.done.entries.push(scan.residents());
+        for inst in &block.insts {
+            scan.position += 1;
+            scan.allocate(inst.clone());
+        }
+        if let Terminator::Return(values) = &block.terminator {
+            scan.pass_in_lowest_units(values.iter().map(|value| value.value()), Vec::new());
+        }
+        scan.done.exits.push(scan.residents());
+        scan.done.insts.push(std::mem::take(&mut scan.out));
+    }
+    Scanned { clobbers: (UnitSet::BITS - scan.units.touched.leading_zeros()) as Unit, ..scan.done }
+}
+
+struct Scan<'a> {
+    routine: &'a Routine<'a>,
+    liveness: &'a Liveness,
+    /// By function.
+    clobbers: &'a [Unit],
+    units: Units,
+    preferences: Preferences,
+    block: BlockId,
+    position: Position,
+    out: Vec<Inst>,
+    done: Scanned,
+}
+
+impl Scan<'_> {
+    fn residents(&self) -> Residents {
+        let mut residents: Residents = self.units.contents().collect();
+        residents.sort_unstable();
+        residents
+    }
+
+    fn location(&self, value: Value) -> Location {
+        self.units.of(value).map_or(Location::Slot(value.0), Location::Unit)
+    }
+
+    /// Takes over the state of one predecessor. The edges from the others get the moves that make them agree.
+    fn enter(&mut self) {
+        let (function, liveness, id) = (&self.routine.function, self.liveness, self.block);
+        self.units.clear();
+        let params = function[id].params.iter().copied().enumerate();
+        let params =
+            params.filter(|&(_, param)| self.routine.files[param.index()] == File::Lanes && liveness.is_used(param));
+        let params: Vec<(usize, Value)> = params.collect();
+        // An arm without code vanishes if it needs no moves either.
+        let earlier = liveness.cfg.predecessors(id).iter().copied().filter(|&from| from < id);
+        let Some(from) = earlier.max_by_key(|from| (self.done.insts[from.index()].is_empty(), *from)) else {
+            self.units.touched = span(0, function[id].params.len());
+            return params
+                .into_iter()
+                .for_each(|(index, param)| self.preferences.place(&mut self.units, param, index as Unit));
+        };
+
+        for &(value, unit) in self.done.exits[from.index()].iter().filter(|(value, _)| liveness.is_live_in(*value, id))
+        {
+            self.units.put(value, unit);
+        }
+        let is_header = self.routine.structure.loop_headed_by(id).is_some();
+        let spare = if is_header { self.make_room_for_loop() } else { 0 };
+        let args = &function[from].terminator.edges()[0].args;
+        for &(index, param) in &params {
+            let inherited = args[index].value().and_then(|arg| locate(&self.done.exits[from.index()], arg));
+            if let Some(unit) = inherited.filter(|&unit| self.units.is_free(unit)) {
+                self.preferences.place(&mut self.units, param, unit);
+            }
+        }
+        for &(index, param) in &params {
+            let from_slot =
+                args[index].value().is_some_and(|arg| locate(&self.done.exits[from.index()], arg).is_none());
+            if self.units.of(param).is_none() && (!from_slot || spare > 0) {
+                self.place_if_possible(param);
+            }
+        }
+        if is_header {
+            let needed = liveness.live_in(id).iter().filter(|&&value| self.units.of(value).is_none());
+            let needed: Vec<Value> = needed.copied().filter(|&value| self.distance(value) < BEYOND_LOOP).collect();
+            needed.into_iter().take(spare).for_each(|value| self.place_if_possible(value));
+        }
+        for value in liveness.live_in(id).iter().copied().chain(params.iter().map(|&(_, param)| param)) {
+            self.done.spilled[value.index()] |= self.units.of(value).is_none();
+        }
+
+        let headers = self.routine.structure.loops_around(id).map(|around| around.header).take(1);
+        let carried = headers.flat_map(|header| function[header].params.iter().map(move |&param| (header, param)));
+        let unit = |(header, param): (BlockId, Value)| match self.done.entries.get(header.index()) {
+            Some(residents) => locate(residents, param),
+            None => self.units.of(param),
+        };
+        self.preferences.held_for_loops = carried.filter_map(unit).fold(0, |held, unit| held | 1 << unit);
+    }
+
+    fn place_if_possible(&mut self, value: Value) {
+        if let Some(unit) = self.preferences.choose(&[value], self.units.free) {
+            self.preferences.place(&mut self.units, value, unit);
+        }
+    }
+
+    /// Evicts values that only pass through the loop, while it is short of units. Otherwise the loop would fill them
+    /// again at the end of every iteration. Returns how many values may be brought in for it.
+    fn make_room_for_loop(&mut self) -> usize {
+        let around = self.routine.structure.loop_headed_by(self.block).expect("the block is a header");
+        let blocks = around.header.index()..around.exit.index();
+        let mut demand = self.liveness.peaks[blocks.clone()].iter().copied().max().unwrap_or(0) as usize;
+        let insts = self.routine.function.blocks[blocks].iter().flat_map(|block| &block.insts);
+        let calls = insts
+            .filter_map(|inst| if let Op::Call(callee) = inst.op { Some(self.clobbers[callee.index()]) } else { None });
+        let count = usize::from(self.units.count - calls.max().unwrap_or(0));
+
+        let mut idle = self.liveness.live_in(self.block).to_vec();
+        idle.retain(|&value| self.distance(value) >= BEYOND_LOOP);
+        idle.sort_by_cached_key(|&value| (self.units.of(value).is_some(), u32::MAX - self.distance(value)));
+        for value in idle {
+            if self.units.of(value).is_none() || demand > count {
+                self.evict(value);
+                demand -= 1;
+            }
+        }
+        if demand <= count { usize::MAX } else { 0 }
+    }
+
+    /// How far away the next use is.
+    fn distance(&self, value: Value) -> u32 {
+        let positions = &self.liveness.positions;
+        let next = self.liveness.next_use(value, self.position);
+        let Some(around) = self.routine.structure.loops_around(self.block).next() else {
+            return next.map_or(BEYOND_LOOP, |next| next - self.position);
+        };
+        let (start, end) = (positions.start(around.header), positions.start(around.exit));
+        let again = self
+            .liveness
+            .next_use(value, start)
+            .filter(|&at| at < end && self.liveness.is_live_in(value, around.header));
+        match (next.filter(|&next| next < end), again) {
+            (Some(next), _) => next - self.position,
+            (None, Some(again)) => end - self.position + (again - start),
+            (None, None) => BEYOND_LOOP + next.map_or(BEYOND_LOOP, |next| next - end),
+        }
+    }
+
+    fn evict(&mut self, value: Value) {
+        self.done.spilled[value.index()] = true;
+        self.units.release(value);
+    }
+
+    /// Frees a unit of `among` that the instruction does not read.
+    fn evict_furthest(&mut self, among: UnitSet, inst: &Inst) -> Unit {
+        let is_unread = |value: Value| inst.lane_sources().all(|source| source != value);
+        let candidates = self.units.contents().filter(|&(value, unit)| among >> unit & 1 != 0 && is_unread(value));
+        let (victim, unit) =
+            candidates.max_by_key(|&(value, _)| self.distance(value)).expect("there are more units than operands");
+        self.evict(victim);
+        unit
+    }
+
+    fn outlives(&self, value: Value) -> bool {
+        self.liveness.is_live_after(self.routine, value, self.block, self.position)
+    }
+
+    fn move_to(&mut self, value: Value, unit: Unit) {
+        self.out.push(Inst::copying(Op::Move { from: self.location(value), to: Location::Unit(unit) }));
+        self.units.release(value);
+        self.units.put(value, unit);
+    }
+
+    fn allocate(&mut self, mut inst: Inst) {
+        let results: SmallVec<[Value; 4]> = inst.lane_results().collect();
+        let first = if let Op::Call(callee) = inst.op {
+            self.prepare_call(&mut inst, self.clobbers[callee.index()]);
+            Some(0)
+        } else {
+            self.prepare_sources(&inst);
+            let first = (!results.is_empty()).then(|| self.prepare_results(&inst, &results));
+            inst.srcs.iter_mut().for_each(|src| assign(src, &self.units));
+            first
+        };
+        for value in inst.lane_sources() {
+            if !self.outlives(value) {
+                self.units.release(value);
+            }
+        }
+        for (&result, unit) in results.iter().zip(first.unwrap_or(0)..) {
+            self.preferences.place(&mut self.units, result, unit);
+        }
+        inst.dsts.iter_mut().for_each(|dst| assign(dst, &self.units));
+        results
+            .into_iter()
+            .filter(|&result| !self.liveness.is_used(result))
+            .for_each(|result| self.units.release(result));
+        self.out.push(inst);
+    }
+
+    fn prepare_sources(&mut self, inst: &Inst) {
+        let mut settled = 0;
+        for payload in inst.payloads().into_iter().filter(|payload| payload.len() > 1) {
+            let parts: SmallVec<[Value; 5]> = payload.iter().filter_map(|part| part.lane_value()).collect();
+            settled |= self.line_up(&parts, settled, inst);
+            parts.into_iter().for_each(|part| self.preferences.sent(part));
+        }
+        for value in inst.lane_sources() {
+            if self.units.of(value).is_none() {
+                let unit = self.preferences.choose(&[value], self.units.free);
+                let unit = unit.unwrap_or_else(|| self.evict_furthest(UnitSet::MAX, inst));
+                self.move_to(value, unit);
+            }
+        }
+    }
+
+    /// The start of the run of `length` units outside `avoid` whose cost is least.
+    fn cheapest_run(&self, length: usize, avoid: UnitSet, cost: impl Fn(usize, Unit) -> u32) -> Unit {
+        let starts = (0..=self.units.count - length as Unit).filter(|&first| span(first, length) & avoid == 0);
+        let total =
+            |&first: &Unit| (first..).take(length).enumerate().map(|(index, unit)| cost(index, unit)).sum::<u32>();
+        starts.min_by_key(total).expect("there are more units than operands")
+    }
+
+    /// Brings the parts of a payload into consecutive units, and returns those.
+    fn line_up(&mut self, parts: &[Value], settled: UnitSet, inst: &Inst) -> UnitSet {
+        let is_in_line = |first: &Unit| (*first..).zip(parts).all(|(unit, &part)| self.units.of(part) == Some(unit));
+        let first = self.units.of(parts[0]).filter(is_in_line).unwrap_or_else(|| {
+            self.cheapest_run(parts.len(), settled, |index, unit| match self.units.holder(unit) {
+                Some(holder) if holder == parts[index] => 0,
+                Some(_) => 2,
+                None => 1,
+            })
+        });
+        let run = span(first, parts.len());
+        for (unit, &part) in (first..).zip(parts) {
+            if self.units.of(part).is_none() && self.units.free == 0 {
+                self.evict_furthest(UnitSet::MAX, inst);
+            }
+            if let Some(holder) = self.units.holder(unit).filter(|&holder| holder != part) {
+                let own_place =
+                    (first..).zip(parts).find(|&(unit, &other)| other == holder && self.units.is_free(unit));
+                let elsewhere = own_place
+                    .map(|(unit, _)| unit)
+                    .or(members(self.units.free & !run).chain(members(self.units.free)).next());
+                match (elsewhere, self.units.of(part)) {
+                    (Some(elsewhere), _) => self.move_to(holder, elsewhere),
+                    (None, other) => self.swap(unit, other.expect("a unit was freed for a part that has none")),
+                }
+            }
+            if self.units.of(part) != Some(unit) {
+                self.move_to(part, unit);
+            }
+        }
+        run
+    }
+
+    fn swap(&mut self, a: Unit, b: Unit) {
+        self.out.push(Inst::copying(Op::Swap(Location::Unit(a), Location::Unit(b))));
+        let moves = [(self.units.holder(a), b), (self.units.holder(b), a)]
+            .map(|(value, unit)| (value.expect("it is held"), unit));
+        moves.iter().for_each(|&(value, _)| self.units.release(value));
+        moves.iter().for_each(|&(value, unit)| self.units.put(value, unit));
+    }
+
+    /// Finds consecutive units that are free once the instruction has read its sources.
+    fn prepare_results(&mut self, inst: &Inst, results: &[Value]) -> Unit {
+        let (mut dying, mut staying): (UnitSet, UnitSet) = (0, 0);
+        for (value, unit) in inst.lane_sources().filter_map(|value| Some((value, self.units.of(value)?))) {
+            *if self.outlives(value) { &mut staying } else { &mut dying } |= 1 << unit;
+        }
+        if let Some(first) = self.preferences.choose(results, self.units.free | dying) {
+            return first;
+        }
+        while ((self.units.free | dying).count_ones() as usize) < results.len() {
+            self.evict_furthest(UnitSet::MAX, inst);
+        }
+        let available = self.units.free | dying;
+        let first = self.cheapest_run(results.len(), staying, |_, unit| u32::from(available >> unit & 1 == 0));
+        let run = span(first, results.len());
+        for unit in members(run & !available) {
+            if self.units.free & !run == 0 {
+                self.evict_furthest(!run | 1 << unit, inst);
+            }
+            if let Some((holder, elsewhere)) = self.units.holder(unit).zip(members(self.units.free & !run).next()) {
+                self.move_to(holder, elsewhere);
+            }
+        }
+        first
+    }
+
+    /// Clears the callee's units, by moving what outlives the call above them or else evicting it.
+    fn prepare_call(&mut self, call: &mut Inst, clobbers: Unit) {
+        let clobbered = span(0, clobbers.into());
+        let mut survivors = self.residents();
+        survivors.retain(|&(value, _)| self.outlives(value));
+        survivors.sort_by_cached_key(|&(value, _)| self.distance(value));
+        for (value, _) in survivors.split_off(survivors.len().min((self.units.count - clobbers).into())) {
+            self.done.spilled[value.index()] = true;
+        }
+        let stays = survivors.iter().fold(0, |stays: UnitSet, &(_, unit)| stays | 1 << unit) & !clobbered;
+        let mut safe = members(span(0, self.units.count.into()) & !clobbered & !stays);
+        let mut moves = Vec::new();
+        for (_, unit) in survivors.iter_mut().filter(|(_, unit)| *unit < clobbers) {
+            let from = std::mem::replace(unit, safe.next().expect("only as many survive as there is room for"));
+            moves.push((Location::Unit(from), Location::Unit(*unit)));
+        }
+        self.pass_in_lowest_units(call.srcs.iter().map(|src| src.value()), moves);
+        for (unit, src) in (0..).zip(&mut call.srcs) {
+            src.place = Place::Lanes(src.value().expect("arguments are lane values"), unit);
+        }
+        self.units.clear();
+        self.units.touched |= clobbered;
+        survivors.into_iter().for_each(|(value, unit)| self.units.put(value, unit));
+    }
+
+    fn pass_in_lowest_units(
+        &mut self,
+        values: impl Iterator<Item = Option<Value>>,
+        mut moves: Vec<(Location, Location)>,
+    ) {
+        for (unit, value) in (0..).zip(values) {
+            self.units.touched |= 1 << unit;
+            moves.extend(value.map(|value| (self.location(value), Location::Unit(unit))));
+        }
+        // No slot is written, so none is in a cycle and the spare one is not needed.
+        copies::sequence(&moves, Location::Slot(0), &mut self.out);
+    }
+}
+
+fn assign(arg: &mut Arg, units: &Units) {
+    if let Place::Lanes(value, unit) = &mut arg.place {
+        *unit = units.of(*value).expect("an operand has been given a unit");
+    }
+}

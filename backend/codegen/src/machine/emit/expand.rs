@@ -1,0 +1,344 @@
+//! One allocated machine instruction as hardware instructions: one for each group of lanes, or a fixed sequence.
+
+use crate::machine::Target;
+use crate::machine::allocate::{Allocation, END_OF_THREAD_GRF, Frame};
+use crate::machine::inst::{Arg, Exec, GROUP_LANES, Inst, Location, Op, Place, Routine, Shape, Unit};
+use cruller_abi::Surface;
+use cruller_isa::inst::{
+    self as hw, Condition, Descriptor, Dst, Flag, GRF_BYTES, Instruction, Opcode, Reg, Region, Src, Type,
+};
+use cruller_isa::message::{Access, Message, Space};
+
+/// The channels of one hardware instruction.
+#[derive(Clone, Copy)]
+struct Piece {
+    first: u8,
+    size: u8,
+    no_mask: bool,
+}
+
+impl Piece {
+    fn apply(self, instruction: Instruction) -> Instruction {
+        Instruction { channel_offset: self.first, no_mask: self.no_mask, ..instruction }
+    }
+}
+
+pub struct Expander<'a> {
+    pub target: &'a Target<'a>,
+    pub allocation: &'a Allocation,
+    pub routine: &'a Routine<'a>,
+    pub frame: &'a Frame,
+    pub out: Vec<Instruction>,
+}
+
+impl Expander<'_> {
+    fn group_lanes(&self) -> u8 {
+        self.target.simd.min(GROUP_LANES)
+    }
+
+    /// At SIMD32 the upper lanes have a second set of units, so that a vector is contiguous for each half.
+    fn unit(&self, unit: Unit) -> Arg {
+        let (partition, group) = (&self.allocation.partition, self.group_lanes());
+        let bytes = 4 * u32::from(group);
+        let shape = Shape { stride: 4, group, group_bytes: (partition.unit_count * bytes) as u16 };
+        Arg::new(Place::Fixed(partition.units + u32::from(unit) * bytes), shape)
+    }
+
+    /// The byte address and the stride of an operand for the lanes from `first` on.
+    fn locate(&self, arg: Arg, first: u8) -> (hw::Place, u8) {
+        let (start, shape) = match arg.place {
+            Place::Null => return (hw::Place::NULL, 1),
+            Place::Immediate(_) => unreachable!("an immediate has no address"),
+            Place::Lanes(_, unit) => return self.locate(self.unit(unit).plus(arg.offset.into()).typed(arg.ty), first),
+            Place::Thread(value) => {
+                (self.frame.address(&self.allocation.partition, self.routine.files[value.index()], value), arg.shape)
+            }
+            Place::Fixed(address) => (address, arg.shape),
+            Place::PrivateBase => (self.allocation.partition.private_base, arg.shape),
+        };
+        (hw::Place::grf(start + u32::from(arg.offset) + shape.offset(first)), shape.stride / arg.ty.bytes() as u8)
+    }
+
+    fn address(&self, arg: Arg, first: u8) -> u32 {
+        self.locate(arg, first).0.grf_address().expect("the operand is in a register")
+    }
+
+    fn grf(&self, arg: Arg, piece: Piece) -> u8 {
+        (self.address(arg, piece.first) / GRF_BYTES) as u8
+    }
+
+    fn dst(&self, arg: Arg, piece: Piece) -> Dst {
+        let (place, stride) = self.locate(arg, piece.first);
+        Dst { place, ty: arg.ty, stride: stride.max(1) }
+    }
+
+    fn src(&self, arg: Arg, piece: Piece) -> Src {
+        if let Some(bits) = arg.bits() {
+            return Src::immediate(bits.into(), arg.ty);
+        }
+        let (place, stride) = self.locate(arg, piece.first);
+        Src { negate: arg.negate, abs: arg.abs, ..Src::strided(place, arg.ty, stride, piece.size) }
+    }
+
+    fn pieces(&self, exec: Exec) -> impl Iterator<Item = Piece> + use<> {
+        let (total, size, no_mask) = match exec {
+            Exec::Lanes(most) => (self.target.simd, most.min(self.group_lanes()), false),
+            Exec::Thread(channels) => (channels, channels, true),
+        };
+        (0..total).step_by(size.into()).map(move |first| Piece { first, size, no_mask })
+    }
+
+    fn push_unmasked(&mut self, opcode: Opcode, size: u8, dst: Dst, sources: &[Src]) {
+        self.out.push(Instruction::new(opcode, size, dst, sources).no_mask());
+    }
+
+    pub fn expand(&mut self, inst: &Inst) {
+        match inst.op {
+            Op::Alu(_) | Op::Math(_) => self.arithmetic(inst),
+            Op::MulHigh => self.multiply_high(inst),
+            Op::Send { message, dynamic_slot, .. } => self.send(inst, message, dynamic_slot),
+            Op::Barrier => self.barrier(self.address(inst.dsts[0], 0)),
+            Op::Fence { slm } => self.fence(self.address(inst.dsts[0], 0), slm),
+            Op::FirstLane => self.first_lane(inst),
+            Op::Move { from, to } => self.transfer(from, to),
+            Op::Swap(a, b) => {
+                let (a, b) = (self.register(a), self.register(b));
+                for (dst, other) in [(a, b), (b, a), (a, b)] {
+                    self.alu(Opcode::Xor, dst, &[dst, other]);
+                }
+            }
+            Op::Call(_) => unreachable!("a call is control flow"),
+        }
+    }
+
+    fn alu(&mut self, opcode: Opcode, dst: Arg, srcs: &[Arg]) {
+        self.arithmetic(&Inst::alu(opcode, if dst.is_scalar() { Exec::SCALAR } else { Exec::LANES }, dst, srcs));
+    }
+
+    fn arithmetic(&mut self, inst: &Inst) {
+        let errata = &self.target.device.errata;
+        let is_compare = inst.op == Op::Alu(Opcode::Cmp);
+        let exec =
+            if is_compare && errata.split_simd16_cmp && inst.exec == Exec::LANES { Exec::Lanes(8) } else { inst.exec };
+        for piece in self.pieces(exec) {
+            let dst = self.dst(inst.dsts[0], piece);
+            let sources: smallvec::SmallVec<[Src; 3]> = inst.srcs.iter().map(|&src| self.src(src, piece)).collect();
+            let mut instruction = match inst.op {
+                Op::Math(function) => Instruction::math(function, piece.size, dst, &sources),
+                Op::Alu(opcode) => Instruction::new(opcode, piece.size, dst, &sources),
+                other => unreachable!("{other:?} is no arithmetic"),
+            };
+            if let Some((condition, flag)) = inst.condition {
+                instruction = instruction.with_condition(condition, flag);
+            }
+            if let Some(predicate) = inst.predicate {
+                instruction = instruction.predicated(predicate.flag, predicate.invert);
+            }
+            if is_compare && dst.place.is_null() && errata.cmp_to_null_needs_switch {
+                instruction = instruction.switching();
+            }
+            self.out.push(piece.apply(Instruction { saturate: inst.saturate, ..instruction }));
+        }
+    }
+
+    /// Source: Ivy Bridge PRM vol. 4 part 3, `mach`; Mesa `brw_fs.cpp` for what later generations changed.
+    fn multiply_high(&mut self, inst: &Inst) {
+        let (a, b) = (inst.srcs[0], inst.srcs[1]);
+        let low_word = if self.target.device.errata.multiply_truncates_src1 { b } else { b.typed(Type::UW) };
+        for piece in self.pieces(inst.exec) {
+            let dst = self.dst(inst.dsts[0], piece);
+            let detour = inst
+                .dsts
+                .get(1)
+                .filter(|_| piece.first > 0)
+                .map(|&register| Dst::grf(self.address(register, 0), dst.ty));
+            let channels = if detour.is_some() { Piece { first: 0, no_mask: true, ..piece } } else { piece };
+            let accumulator = Dst::reg(Reg::Acc(0), 0, dst.ty);
+            let low = Instruction::new(
+                Opcode::Mul,
+                piece.size,
+                accumulator,
+                &[self.src(a, piece), self.src(low_word, piece)],
+            );
+            let high = Instruction::new(
+                Opcode::Mach,
+                piece.size,
+                detour.unwrap_or(dst),
+                &[self.src(a, piece), self.src(b, piece)],
+            );
+            self.out.extend([channels.apply(low), channels.apply(high.writing_accumulator())]);
+            self.out.extend(
+                detour.map(|register| piece.apply(Instruction::mov(piece.size, dst, register.as_src(piece.size)))),
+            );
+        }
+    }
+
+    fn describe(&self, message: Message, second_payload: u32) -> hw::SendInfo {
+        message
+            .encode_split(self.target.device, second_payload)
+            .expect("selection only picks messages that the device has")
+    }
+
+    fn send(&mut self, inst: &Inst, message: Message, dynamic_slot: bool) {
+        let [first, second] = inst.payloads().map(|payload| payload.first().copied());
+        let mut info = self.describe(message, second.map_or(0, |_| message.lengths().data));
+        if let (true, Descriptor::Immediate(descriptor)) = (dynamic_slot, info.descriptor) {
+            let slot = Src::scalar(self.address(inst.srcs[inst.srcs.len() - 1], 0), Type::UD);
+            // A wild pointer must not change the kind of the message.
+            let a0 = Dst::reg(Reg::Address, 0, Type::UD);
+            self.push_unmasked(Opcode::And, 1, a0, &[slot, Src::ud(u8::MAX.into())]);
+            self.push_unmasked(Opcode::Or, 1, a0, &[a0.as_src(1), Src::ud(descriptor)]);
+            info.descriptor = Descriptor::Address(0);
+        }
+        for piece in self.pieces(inst.exec) {
+            let [response, first, second] =
+                [inst.dsts.first().copied(), first, second].map(|arg| Some(self.grf(arg?, piece)));
+            let first = first.expect("a message has an address");
+            self.out.push(piece.apply(Instruction::send(piece.size, response, first, second, info)));
+        }
+    }
+
+    fn barrier(&mut self, register: u32) {
+        let device = self.target.device;
+        self.push_unmasked(
+            Opcode::And,
+            8,
+            Dst::grf(register, Type::UD),
+            &[Src::scalar(8, Type::UD), Src::ud(device.barrier_id_mask)],
+        );
+        if device.errata.clear_notification_before_barrier {
+            self.out
+                .push(Instruction::mov(1, Dst::reg(Reg::Notification, 0, Type::UD), Src::ud(0)).no_mask().switching());
+        }
+        let message =
+            Instruction::send(1, None, (register / GRF_BYTES) as u8, None, self.describe(Message::Barrier, 0));
+        self.out.extend([message.no_mask(), Instruction::wait()]);
+    }
+
+    /// Reading the response stalls the thread until earlier writes are visible.
+    fn fence(&mut self, register: u32, slm: bool) {
+        let info = self.describe(Message::Fence { slm, commit: true, flush: 0 }, 0);
+        self.out.push(Instruction::send(8, Some((register / GRF_BYTES) as u8), 0, None, info).no_mask());
+        self.push_unmasked(Opcode::Mov, 8, Dst::NULL, &[Src::vector(register, Type::UD, 8)]);
+    }
+
+    /// A compare that always holds leaves the execution mask in the flag.
+    fn first_lane(&mut self, inst: &Inst) {
+        let (_, flag) = inst.condition.expect("selection gave it a flag");
+        let bits = if self.target.simd > GROUP_LANES { Type::UD } else { Type::UW };
+        self.push_unmasked(Opcode::Mov, 1, flag.as_dst(bits), &[Src::immediate(0, bits)]);
+        let always = Inst::alu(Opcode::Cmp, Exec::LANES, Arg::NULL, &[inst.srcs[0], inst.srcs[0]]);
+        self.arithmetic(&Inst { condition: Some((Condition::Eq, flag)), ..always });
+
+        let (result, values) = (self.address(inst.dsts[0], 0), self.address(inst.srcs[0], 0));
+        let (dst, lane) = (Dst::grf(result, Type::UD), Src::scalar(result, Type::UD));
+        self.push_unmasked(Opcode::Mov, 1, dst, &[flag.as_src(bits)]);
+        self.push_unmasked(Opcode::Fbl, 1, dst, &[lane]);
+        self.push_unmasked(Opcode::Shl, 1, dst, &[lane, Src::ud(2)]);
+        self.push_unmasked(
+            Opcode::Add,
+            1,
+            Dst::reg(Reg::Address, 0, Type::UW),
+            &[Src::scalar(result, Type::UW), Src::uw(values as u16)],
+        );
+        self.push_unmasked(Opcode::Mov, 1, dst, &[Src::indirect(0, 0, Type::UD, Region::SCALAR)]);
+    }
+
+    fn register(&self, location: Location) -> Arg {
+        match location {
+            Location::Unit(unit) => self.unit(unit),
+            Location::Scalar(dword) => {
+                Arg::new(Place::Fixed(self.allocation.partition.scalars + 4 * dword), Shape::SCALAR)
+            }
+            Location::Slot(_) => unreachable!("a slot is no register"),
+        }
+    }
+
+    /// Slots follow the private variables. Their messages have an address for each lane, so they obey the mask exactly.
+    fn transfer(&mut self, from: Location, to: Location) {
+        let group = self.group_lanes();
+        let vector = 4 * u32::from(group);
+        let shape = Shape { stride: 4, group, group_bytes: 2 * vector as u16 };
+        let address = Arg::new(Place::Fixed(self.allocation.partition.spill_message), shape);
+        let beside_address = address.plus(vector);
+        let data = if let Location::Slot(slot) = from {
+            let data = if matches!(to, Location::Slot(_)) { beside_address } else { self.register(to) };
+            self.slot_message(Access::Read, slot, &[data], &[data]);
+            data
+        } else {
+            self.register(from)
+        };
+        match (from, to) {
+            (_, Location::Slot(slot)) if self.target.device.has_split_send => {
+                self.slot_message(Access::Write, slot, &[], &[address, data])
+            }
+            (_, Location::Slot(slot)) => {
+                if data != beside_address {
+                    self.alu(Opcode::Mov, beside_address, &[data]);
+                }
+                self.slot_message(Access::Write, slot, &[], &[address]);
+            }
+            (Location::Slot(_), _) => {}
+            _ => self.alu(Opcode::Mov, self.register(to), &[data]),
+        }
+    }
+
+    fn slot_message(&mut self, access: Access, slot: u32, response: &[Arg], payloads: &[Arg]) {
+        let offset = (self.target.private_bytes + 4 * slot) * u32::from(self.target.simd);
+        self.alu(Opcode::Add, payloads[0], &[Arg::PRIVATE_BASE, Arg::immediate(offset)]);
+        let space = Space::Surface(self.target.signature.slot(Surface::Private));
+        let message = Message::Untyped { access, space, lanes: self.group_lanes(), channels: 1, header: false };
+        self.expand(&Inst::new(Op::Send { message, split: 1, dynamic_slot: false }, Exec::LANES, response, payloads));
+    }
+
+    pub fn start_thread(&mut self, private_bytes_per_thread: u32, uses_local_memory: bool) {
+        let device = self.target.device;
+        if device.errata.kernel_sets_slm_index && uses_local_memory {
+            self.push_unmasked(Opcode::Mov, 1, Dst::reg(Reg::State, 4, Type::UW), &[Src::scalar(2, Type::UW)]);
+        }
+        if private_bytes_per_thread == 0 {
+            return;
+        }
+        // The last register has no use yet. Its first dwords hold the thread's offset, and its upper half 0 to 7.
+        let (work, base) = (END_OF_THREAD_GRF * GRF_BYTES, self.allocation.partition.private_base);
+        let (id, offset, numbers) = (work, work + 4, work + 16);
+        self.push_unmasked(
+            Opcode::And,
+            1,
+            Dst::grf(id, Type::UD),
+            &[Src::scalar(20, Type::UD), Src::ud(device.thread_id_mask)],
+        );
+        self.push_unmasked(Opcode::Mov, 1, Dst::grf(offset, Type::UD), &[Src::ud(private_bytes_per_thread)]);
+        self.push_unmasked(
+            Opcode::Mul,
+            1,
+            Dst::grf(offset, Type::UD),
+            &[Src::scalar(offset, Type::UD), Src::scalar(id, Type::UW)],
+        );
+        self.push_unmasked(Opcode::Mov, 8, Dst::grf(numbers, Type::UW), &[Src::immediate(0x7654_3210, Type::V)]);
+        let (first, first_read) = (Dst::grf(base, Type::UD), Src::vector(base, Type::UD, 8));
+        self.push_unmasked(Opcode::Shl, 8, first, &[Src::vector(numbers, Type::UW, 8), Src::ud(2)]);
+        self.push_unmasked(Opcode::Add, 8, first, &[first_read, Src::scalar(offset, Type::UD)]);
+        for bytes in (GRF_BYTES..4 * u32::from(self.target.simd)).step_by(GRF_BYTES as usize) {
+            self.push_unmasked(Opcode::Add, 8, Dst::grf(base + bytes, Type::UD), &[first_read, Src::ud(bytes)]);
+        }
+    }
+
+    /// `unread_flags` has a bit for each flag that may have been written and not read.
+    pub fn end_thread(&mut self, unread_flags: u8) {
+        for flag in [Flag(0), Flag(2)] {
+            if self.target.device.errata.read_flags_before_end && unread_flags >> flag.0 & 0b11 != 0 {
+                self.push_unmasked(Opcode::Mov, 1, Dst::NULL, &[flag.as_src(Type::UD)]);
+            }
+        }
+        self.push_unmasked(
+            Opcode::Mov,
+            8,
+            Dst::grf(END_OF_THREAD_GRF * GRF_BYTES, Type::UD),
+            &[Src::vector(0, Type::UD, 8)],
+        );
+        self.out.push(
+            Instruction::send(8, None, END_OF_THREAD_GRF as u8, None, self.describe(Message::EndOfThread, 0)).no_mask(),
+        );
+    }
+}

@@ -1,0 +1,134 @@
+//! Operands: registers, the views that fold a small operation into its user, and constants that need a register.
+
+use super::Selector;
+use crate::ir::{self, Function, Operand, Sign, Value};
+use crate::machine::inst::{Arg, Exec, File, Inst};
+use cruller_isa::inst::{Opcode, Type};
+use rustc_hash::FxHashMap;
+
+/// A value as a modified or narrower operand. Not every instruction can take each kind.
+#[derive(Clone, Copy)]
+pub enum View {
+    /// With the negate or abs modifier.
+    Float(Arg),
+    Negated(Arg),
+    /// The bitwise complement of this operand.
+    Inverted(Arg),
+    /// A byte or a word, which reading extends.
+    Narrow(Arg),
+}
+
+/// How many constants stay in registers, both for a block and for a whole function.
+const CONSTANTS_KEPT: usize = 32;
+
+/// Constants that some instruction could not hold. Those of loops are loaded once, at the function's start.
+pub struct Constants {
+    in_block: FxHashMap<u32, Arg>,
+    pooled: FxHashMap<u32, Arg>,
+    pool: Vec<Inst>,
+    /// Constants that outlive calls would pile up along a chain of them.
+    may_pool: bool,
+}
+
+impl Constants {
+    pub fn new(function: &Function) -> Self {
+        let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
+        let may_pool = !insts.any(|inst| matches!(inst.op, ir::Op::Call(_)));
+        Self { in_block: FxHashMap::default(), pooled: FxHashMap::default(), pool: Vec::new(), may_pool }
+    }
+
+    pub fn forget(&mut self) {
+        self.in_block.clear();
+    }
+
+    pub fn into_pool(self) -> Vec<Inst> {
+        self.pool
+    }
+}
+
+pub const fn dword(sign: Sign) -> Type {
+    match sign {
+        Sign::Signed => Type::D,
+        Sign::Unsigned => Type::UD,
+    }
+}
+
+impl Selector<'_, '_> {
+    /// An operand as a plain dword. True is all ones.
+    pub(super) fn register(&self, operand: Operand) -> Arg {
+        match operand {
+            Operand::Value(value) => self.aliases[value.index()].unwrap_or_else(|| self.own_register(value)),
+            Operand::Const(ir::Type::Bool, truth) => Arg::immediate((truth as u32).wrapping_neg()),
+            Operand::Const(_, bits) => Arg::immediate(bits as u32),
+            Operand::Undef(_) => Arg::immediate(0),
+        }
+    }
+
+    pub(super) fn view(&self, operand: Operand) -> Option<View> {
+        self.views[operand.value()?.index()]
+    }
+
+    pub(super) fn float(&self, operand: Operand) -> Arg {
+        match self.view(operand) {
+            Some(View::Float(arg)) => arg,
+            _ => self.register(operand).typed(Type::F),
+        }
+    }
+
+    /// For an instruction that reads the operand as a number of type `ty`. A signed byte is no unsigned dword.
+    pub(super) fn integer(&self, operand: Operand, ty: Type) -> Arg {
+        match self.view(operand) {
+            Some(View::Narrow(arg)) if ty == Type::D || !arg.ty.is_signed_integer() => arg,
+            _ => self.register(operand).typed(ty),
+        }
+    }
+
+    /// Puts two sources where the hardware takes them: an immediate only second, a byte or word only first. Gen11 has
+    /// no bytes in src1, and with one dword among the sources the channels compute in 32 bits.
+    pub(super) fn arrange(&mut self, operands: [Operand; 2], mut args: [Arg; 2], ty: Type) -> ([Arg; 2], bool) {
+        let is_narrow = |arg: Arg| arg.ty.bytes() < 4;
+        if is_narrow(args[0]) && is_narrow(args[1]) {
+            args[1] = self.register(operands[1]).typed(ty);
+        }
+        let swapped = is_narrow(args[1]) || args[0].bits().is_some();
+        if swapped {
+            args.swap(0, 1);
+        }
+        ([self.in_register(args[0]), args[1]], swapped)
+    }
+
+    pub(super) fn in_register(&mut self, arg: Arg) -> Arg {
+        let Some(bits) = arg.bits() else { return arg };
+        let known = self.constants.pooled.get(&bits).or_else(|| self.constants.in_block.get(&bits)).copied();
+        let register = known.unwrap_or_else(|| {
+            let register = self.temporary(File::Scalar);
+            let load = Inst::alu(Opcode::Mov, Exec::SCALAR, register, &[Arg::immediate(bits)]);
+            let in_loop = self.routine.structure.loops_around(self.block).next().is_some();
+            let constants = &mut self.constants;
+            if in_loop && constants.may_pool && constants.pooled.len() < CONSTANTS_KEPT {
+                constants.pooled.insert(bits, register);
+                constants.pool.push(load);
+            } else {
+                if constants.in_block.len() == CONSTANTS_KEPT {
+                    constants.forget();
+                }
+                constants.in_block.insert(bits, register);
+                self.insts.push(load);
+            }
+            register
+        });
+        register.typed(arg.ty)
+    }
+
+    pub(super) fn define_narrow(&mut self, value: Value, narrow: Arg) {
+        let ty = if narrow.ty.is_signed_integer() { Type::D } else { Type::UD };
+        self.alu(Opcode::Mov, self.own_register(value).typed(ty), &[narrow]);
+        self.views[value.index()] = Some(View::Narrow(narrow));
+    }
+
+    pub(super) fn define_negated(&mut self, value: Value, arg: Arg) {
+        let negated = arg.typed(Type::D).negated();
+        self.alu(Opcode::Mov, self.own_register(value).typed(Type::D), &[negated]);
+        self.views[value.index()] = Some(View::Negated(negated));
+    }
+}
