@@ -162,7 +162,8 @@ impl Operation {
         let has_doubles = dst.ty == Type::DF || instruction.sources().iter().any(|source| source.ty == Type::DF);
         let paired = device.errata.doubles_count_as_dwords && has_doubles;
         let channels = usize::from(instruction.exec_size >> u8::from(paired)).max(1);
-        let mut shape = Shape { device, channels, paired, second_half: None };
+        let destination_step = u32::from(dst.stride) * dst.ty.bytes();
+        let mut shape = Shape { device, channels, destination_step, paired, second_half: None };
         let start = if let Place::Direct { byte, .. } = dst.place { byte.into() } else { 0 };
         let last = start + shape.distance(dst.ty, channels - 1, |channel| channel * u32::from(dst.stride));
         shape.second_half = (channels > 1 && last >= GRF_BYTES as usize).then_some(channels / 2);

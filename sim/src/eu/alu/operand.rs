@@ -25,7 +25,7 @@ pub struct Operand {
     pub storage: Storage,
     pub negate: bool,
     pub abs: bool,
-    /// For each channel, an offset in [`Registers`].
+    /// For each channel, an offset in [`Registers`], or the element of a vector immediate.
     pub offsets: [u16; 32],
     /// For each channel of an indirect operand, its word of a0.
     address_words: [u8; 32],
@@ -36,6 +36,8 @@ pub struct Operand {
 pub struct Shape {
     pub device: Device,
     pub channels: usize,
+    /// The bytes from one element of the destination to the next.
+    pub destination_step: u32,
     /// Each channel is two of the instruction's own, and a double is two elements: Ivy Bridge's doubles.
     pub paired: bool,
     /// The first channel of the second half, if the instruction runs as two.
@@ -93,7 +95,13 @@ impl Operand {
         require!(ty != Type::NF, "the NF type is not modelled");
         let mut operand = Self { ty, ..Self::ABSENT };
         match place {
-            Place::Immediate(bits) => operand.storage = Storage::Immediate(bits),
+            Place::Immediate(bits) => {
+                operand.storage = Storage::Immediate(bits);
+                // A vector is unpacked to 16 bytes and read at the destination's stride. The manual asks for equal
+                // strides; Intel's compiler writes dwords from `0x0C080400:uv` and means 0, 4, 8 and 12.
+                let stride = (shape.destination_step / ty.bytes()).max(1) as usize;
+                operand.offsets = std::array::from_fn(|channel| (channel * stride) as u16);
+            }
             Place::Direct { reg, byte } => {
                 let (start, size) = extent(reg, ty, shape.device)?;
                 for channel in 0..shape.channels {
@@ -152,12 +160,13 @@ impl Operand {
 
     /// The bits of an immediate for a channel, with a vector's element widened to a word or a float.
     pub fn immediate(&self, bits: u64, channel: usize) -> u64 {
+        let element = self.offsets[channel];
         match self.ty {
-            Type::UV => bits >> (channel % 8 * 4) & 0xf,
-            Type::V => ((bits << (60 - channel % 8 * 4)) as i64 >> 60) as u64 & 0xffff,
+            Type::UV => bits >> (element % 8 * 4) & 0xf,
+            Type::V => ((bits << (60 - element % 8 * 4)) as i64 >> 60) as u64 & 0xffff,
             // A sign, three bits of exponent with a bias of 3, and four of fraction (IVB PRM vol4 part3, 2.2.5).
             Type::VF => {
-                let byte = bits >> (channel % 4 * 8);
+                let byte = bits >> (element % 4 * 8);
                 (byte & 0x80) << 24 | if byte & 0x7f == 0 { 0 } else { ((byte & 0x7f) + (124 << 4)) << 19 }
             }
             _ => bits,
