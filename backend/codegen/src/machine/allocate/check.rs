@@ -262,3 +262,73 @@ impl Checker<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::ValueFacts;
+    use crate::flow::{Uniformity, structurize};
+    use crate::ir::Unit;
+    use crate::machine::allocate::allocate;
+    use crate::machine::{Analysed, Interface, Selected, Target};
+
+    /// `%kept` is uniform and only the second arm reads it, so it must survive the first.
+    const KERNEL: &str = r#"kernel "k"
+
+function "k"
+entry:
+  %lane:i32 = local_id.0
+  %group:i32 = group_id.0
+  %kept:i32 = mul %group, 3
+  %address:i32 = shl %lane, 2
+  %low:bool = cmp.lt.u %lane, 5
+  branch %low, first, second
+first:
+  %other:i32 = mul %group, 5
+  %a:i32 = add %lane, %other
+  jump join(%a)
+second:
+  %b:i32 = xor %lane, %kept
+  jump join(%b)
+join(%result:i32):
+  store.local.b4.a4 %address, %result
+  return
+"#;
+
+    fn check_after(damage: impl FnOnce(&mut Routine)) -> Result<(), String> {
+        let mut unit: Unit = KERNEL.parse().unwrap();
+        let structure = structurize(&mut unit.functions[0]);
+        let (function, signature, interface) = (&unit.functions[0], &unit.signature, &Interface::new(&unit));
+        let uniformity = Uniformity::new(function, &structure, true);
+        let functions =
+            [Analysed { function, structure: &structure, uniformity, facts: ValueFacts::new(function, signature) }];
+        let target = Target { device: "skl".parse().unwrap(), simd: 16, signature, interface, private_bytes: 0 };
+        let Selected { mut routines, livenesses, frames, .. } = Selected::new(&functions, target);
+        let allocation = allocate(&mut routines, &livenesses, frames, &target, false);
+        damage(&mut routines[0]);
+        check(&routines, &allocation)
+    }
+
+    #[test]
+    fn the_allocation_is_accepted() {
+        assert_eq!(check_after(|_| {}), Ok(()));
+    }
+
+    #[test]
+    fn a_result_in_the_wrong_unit_on_one_path_is_found() {
+        let error = check_after(|routine| {
+            let Place::Lanes(_, unit) = &mut routine.function.blocks[2].insts[0].dsts[0].place else { panic!() };
+            *unit += 9;
+        });
+        assert!(error.is_err_and(|error| error.contains("send") && error.contains("does not hold")));
+    }
+
+    #[test]
+    fn a_uniform_value_that_the_other_arm_overwrites_is_found() {
+        let error = check_after(|routine| {
+            let overwrite = Inst::copying(Op::Move { from: Location::Scalar(1), to: Location::Scalar(0) });
+            routine.function.blocks[1].insts.push(overwrite);
+        });
+        assert!(error.is_err_and(|error| error.contains("xor") && error.contains("s0 does not hold")));
+    }
+}
