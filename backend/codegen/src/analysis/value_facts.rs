@@ -6,7 +6,6 @@
 use super::Facts;
 use crate::ir::*;
 use cruller_abi::{LaunchValue, Signature};
-use smallvec::SmallVec;
 
 /// No device has larger work-groups.
 const MAX_GROUP_SIZE: i128 = 1 << 10;
@@ -24,9 +23,12 @@ impl ValueFacts {
         let facts = function.types.iter().map(|&ty| Facts::unknown(ty)).collect();
         let mut this = Self { facts, required_group_size: signature.required_group_size };
         let solver = Solver { function, cfg: Cfg::new(function), definitions: function.definitions() };
-        let mut sweep = 0;
-        while solver.sweep(&mut this, sweep) {
-            sweep += 1;
+        let mut changed = vec![false; function.types.len()];
+        for stretch in solver.stretches() {
+            let mut sweep = 0;
+            while solver.sweep(&mut this, stretch, sweep, &mut changed) {
+                sweep += 1;
+            }
         }
         this
     }
@@ -42,6 +44,11 @@ impl ValueFacts {
     /// Whether extending the low bits gives the operand back.
     pub fn fits(&self, operand: Operand, bits: u32, sign: Sign) -> bool {
         self.get(operand).fits(bits, sign)
+    }
+
+    /// Returns whether that is a change.
+    fn update(&mut self, value: Value, facts: Facts) -> bool {
+        std::mem::replace(&mut self.facts[value.index()], facts) != facts
     }
 
     /// Records the facts of the function's newest value.
@@ -62,8 +69,13 @@ impl ValueFacts {
             Op::Launch(LaunchValue::WorkDim) => (1, 3),
             Op::Load(_) | Op::Atomic(..) | Op::Call(_) => return Facts::unknown(ty),
             _ => {
-                let args: SmallVec<[Facts; 3]> = args.iter().map(|&arg| self.get(arg)).collect();
-                return if index == 0 { Facts::of_result(op, ty, &args) } else { Facts::carry(op, args[0], args[1]) };
+                return match *args {
+                    [a] => Facts::of_result(op, ty, &[self.get(a)]),
+                    [a, b] if index == 1 => Facts::carry(op, self.get(a), self.get(b)),
+                    [a, b] => Facts::of_result(op, ty, &[self.get(a), self.get(b)]),
+                    [a, b, c] => Facts::of_result(op, ty, &[self.get(a), self.get(b), self.get(c)]),
+                    _ => Facts::unknown(ty),
+                };
             }
         };
         Facts::unknown(ty).within(min, max)
@@ -77,21 +89,35 @@ struct Solver<'f> {
 }
 
 impl Solver<'_> {
-    /// Returns whether a loop may still change.
-    fn sweep(&self, facts: &mut ValueFacts, sweep: u32) -> bool {
+    /// Cuts the blocks, in order, wherever no back edge crosses. Each stretch settles before the next is read.
+    fn stretches(&self) -> impl Iterator<Item = &[BlockId]> {
+        let mut last_latch = 0;
+        self.cfg.order.chunk_by(move |&block, &next| {
+            last_latch =
+                self.cfg.predecessors(block).iter().map(|&from| self.cfg.rank(from)).fold(last_latch, u32::max);
+            self.cfg.rank(next) <= last_latch
+        })
+    }
+
+    /// Returns whether a loop may still change. After the first sweep, it recomputes only the results of instructions
+    /// whose operands have changed.
+    fn sweep(&self, facts: &mut ValueFacts, blocks: &[BlockId], sweep: u32, changed: &mut [bool]) -> bool {
         let mut unsettled = false;
-        for &block in &self.cfg.order {
+        for &block in blocks {
             if block.0 != 0 {
-                for (index, param) in self.function[block].params.iter().enumerate() {
+                for (index, &param) in self.function[block].params.iter().enumerate() {
                     let (new, loops) = self.of_param(facts, block, index, sweep);
-                    let old = std::mem::replace(&mut facts.facts[param.index()], new);
-                    unsettled |= loops && (sweep == 0 || new != old);
+                    changed[param.index()] = facts.update(param, new);
+                    unsettled |= loops && (sweep == 0 || changed[param.index()]);
                 }
             }
             for inst in &self.function[block].insts {
-                for (index, result) in inst.results.iter().enumerate() {
+                let is_stale =
+                    sweep == 0 || inst.args.iter().any(|arg| arg.value().is_some_and(|it| changed[it.index()]));
+                for (index, &result) in inst.results.iter().enumerate() {
                     let ty = self.function.types[result.index()];
-                    facts.facts[result.index()] = facts.of_result(inst.op, &inst.args, index, ty);
+                    changed[result.index()] =
+                        is_stale && facts.update(result, facts.of_result(inst.op, &inst.args, index, ty));
                 }
             }
         }

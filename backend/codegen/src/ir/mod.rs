@@ -142,7 +142,7 @@ pub struct Inst {
 
 impl Inst {
     pub fn new(op: Op, args: &[Operand], results: &[Value]) -> Self {
-        Self { op, args: args.into(), results: results.into() }
+        Self { op, args: SmallVec::from_slice(args), results: SmallVec::from_slice(results) }
     }
 
     /// How many elements an access reads or writes.

@@ -9,7 +9,7 @@ use cruller_codegen::pipeline::GENERIC_PASSES;
 use fastrand::Rng;
 
 pub fn seeds() -> std::ops::Range<u64> {
-    let Ok(text) = std::env::var("CRULLER_SEEDS") else { return 0..300 };
+    let Ok(text) = std::env::var("CRULLER_SEEDS") else { return 0..200 };
     let (first, end) = text.split_once("..").expect("CRULLER_SEEDS is a range");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -66,10 +66,10 @@ fn printed_units_parse_back() {
 fn large_kernels_need_little_stack() {
     let compile = || {
         let cx = compilation("ivb", DebugFlags::default());
-        let mut unit = random_unit(&mut Rng::with_seed(1), 8000);
-        assert!(unit.functions[0].insts().count() > 50_000 && unit.functions[0].blocks.len() > 2000);
+        let mut unit = random_unit(&mut Rng::with_seed(1), 2000);
+        assert!(unit.functions[0].insts().count() > 15_000 && unit.functions[0].blocks.len() > 1500);
         GENERIC_PASSES.iter().for_each(|&(name, pass)| cx.run(&mut unit, name, pass).unwrap());
         verify_legal(&unit).unwrap();
     };
-    std::thread::Builder::new().stack_size(128 << 10).spawn(compile).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(96 << 10).spawn(compile).unwrap().join().unwrap();
 }

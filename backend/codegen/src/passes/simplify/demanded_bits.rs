@@ -4,6 +4,10 @@
 
 use crate::ir::*;
 
+/// After these, back edges demand everything.
+const MAX_SWEEPS: u32 = 3;
+
+/// Needs sorted blocks.
 pub fn run(function: &mut Function) -> bool {
     let demanded = demanded_bits(function);
     let mut substitution = Substitution::default();
@@ -32,39 +36,36 @@ fn and_below(bits: u64) -> u64 {
     u64::MAX.checked_shr(bits.leading_zeros()).unwrap_or(0)
 }
 
+/// Sweeps backwards over sorted blocks, again while a back edge has more to pass on.
 fn demanded_bits(function: &Function) -> Vec<u64> {
-    let (definitions, incoming) = (function.definitions(), function.incoming());
     let mut demanded = vec![0; function.types.len()];
-    // Later values go first, so that most are visited once, with all their uses known.
-    let mut grown = std::collections::BinaryHeap::new();
-    let demand =
-        |demanded: &mut [u64], grown: &mut std::collections::BinaryHeap<Value>, operand: Operand, bits: u64| {
-            let bits = bits & function.type_of(operand).mask();
-            if let Some(value) = operand.value().filter(|value| bits & !demanded[value.index()] != 0) {
-                demanded[value.index()] |= bits;
-                grown.push(value);
+    let demand = |demanded: &mut [u64], operand: Operand, bits: u64| {
+        if let Some(value) = operand.value() {
+            demanded[value.index()] |= bits & function.types[value.index()].mask();
+        }
+    };
+    for sweep in 0.. {
+        // What each back edge assumed of its parameter.
+        let mut assumed = Vec::new();
+        for (id, block) in function.block_ids().rev().map(|id| (id, &function[id])) {
+            block.terminator.own_operands().iter().for_each(|&arg| demand(&mut demanded, arg, u64::MAX));
+            for edge in block.terminator.edges() {
+                for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
+                    let is_back = edge.target <= id;
+                    let read = if is_back && sweep == MAX_SWEEPS { u64::MAX } else { demanded[param.index()] };
+                    assumed.extend(is_back.then_some((param, read)));
+                    demand(&mut demanded, arg, read);
+                }
             }
-        };
-    for block in &function.blocks {
-        for inst in block.insts.iter().filter(|inst| inst.op.has_effect()) {
-            for (index, &arg) in inst.args.iter().enumerate() {
-                let bits = match inst.op {
-                    Op::Store(access) if index >= access.address.operand_count() => {
-                        Type::of_bytes(access.element_bytes).mask()
-                    }
-                    _ => u64::MAX,
-                };
-                demand(&mut demanded, &mut grown, arg, bits);
+            for inst in block.insts.iter().rev() {
+                let read = inst.results.iter().fold(0, |read, result| read | demanded[result.index()]);
+                for (index, &arg) in inst.args.iter().enumerate().filter(|_| read != 0 || inst.op.has_effect()) {
+                    demand(&mut demanded, arg, demanded_of_arg(inst, index, read, function.type_of(arg)));
+                }
             }
         }
-        block.terminator.own_operands().iter().for_each(|&arg| demand(&mut demanded, &mut grown, arg, u64::MAX));
-    }
-    while let Some(value) = grown.pop() {
-        let read = demanded[value.index()];
-        incoming[value.index()].iter().for_each(|&arg| demand(&mut demanded, &mut grown, arg, read));
-        let Some(inst) = definitions[value.index()] else { continue };
-        for (index, &arg) in inst.args.iter().enumerate() {
-            demand(&mut demanded, &mut grown, arg, demanded_of_arg(inst, index, read, function.type_of(arg)));
+        if assumed.iter().all(|&(param, read)| demanded[param.index()] & !read == 0) {
+            break;
         }
     }
     demanded
@@ -88,6 +89,9 @@ fn demanded_of_arg(inst: &Inst, index: usize, read: u64, ty: Type) -> u64 {
         (Op::Or, _) => read & !constant.unwrap_or(0),
         (Op::Xor | Op::Truncate, _) => read,
         (Op::Select, _) if index > 0 => read,
+        (Op::Store(access), _) if index >= access.address.operand_count() => {
+            Type::of_bytes(access.element_bytes).mask()
+        }
         (Op::Extend(sign), _) => of_field(ty.bits(), sign),
         (Op::Extract { offset, bytes, sign }, _) => of_field(8 * u32::from(bytes), sign) << (8 * offset),
         _ => u64::MAX,

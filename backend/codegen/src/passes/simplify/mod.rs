@@ -15,18 +15,16 @@ use crate::Compilation;
 use crate::ir::{FunctionId, Op, Unit};
 
 /// Each round is linear. What more of them would find is not worth their time.
-const MAX_ROUNDS: u32 = 5;
+const MAX_ROUNDS: u32 = 3;
 
 pub fn run(unit: &mut Unit, _: &Compilation) {
     for function in &mut unit.functions {
         control_flow::run(function);
         dead_code::run(function);
         for _ in 0..MAX_ROUNDS {
+            numbering::run(function, &unit.signature);
             // Not `||`: every step runs in every round.
-            let changed = numbering::run(function, &unit.signature)
-                | demanded_bits::run(function)
-                | control_flow::run(function)
-                | dead_code::run(function);
+            let changed = control_flow::run(function) | demanded_bits::run(function) | dead_code::run(function);
             function.renumber_values();
             if !changed {
                 break;

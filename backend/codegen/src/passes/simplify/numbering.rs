@@ -5,7 +5,6 @@ use crate::analysis::{Facts, ValueFacts};
 use crate::ir::*;
 use cruller_abi::Signature;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 /// Fills the places of the operands that an operation does not have.
 pub(super) const NONE: Operand = Operand::Undef(Type::Bool);
@@ -25,11 +24,10 @@ pub(super) struct Simplifier<'f> {
     /// The first result of an expression, and its block. A second result is the next value.
     available: FxHashMap<(Expression, Type), (Value, BlockId)>,
     depth: u32,
-    changed: bool,
 }
 
 /// Needs every block to be reachable.
-pub fn run(function: &mut Function, signature: &Signature) -> bool {
+pub fn run(function: &mut Function, signature: &Signature) {
     let dominators = Dominators::new(&Cfg::new(function));
     let mut order: Vec<_> = function.block_ids().collect();
     order.sort_by_key(|&block| dominators.preorder(block));
@@ -40,12 +38,10 @@ pub fn run(function: &mut Function, signature: &Signature) -> bool {
         expressions: vec![None; function.types.len()],
         available: FxHashMap::with_capacity_and_hasher(function.types.len(), Default::default()),
         depth: 0,
-        changed: false,
         function,
     };
     let mut substitution = Substitution::default();
     order.into_iter().for_each(|block| simplifier.rebuild(block, &mut substitution));
-    simplifier.changed
 }
 
 impl Simplifier<'_> {
@@ -54,7 +50,6 @@ impl Simplifier<'_> {
         for &param in &self.function[block].params {
             if let Some(bits) = self.facts(param.into()).constant() {
                 substitution.insert(param, Operand::Const(self.type_of(param.into()), bits));
-                self.changed = true;
             }
         }
         let insts = std::mem::take(&mut self.function[block].insts);
@@ -108,7 +103,6 @@ impl Simplifier<'_> {
             simpler = self.apply_rules(expression, ty);
             self.depth -= 1;
         }
-        self.changed |= simpler.is_some();
         simpler.unwrap_or_else(|| self.intern(expression, args.len(), &[facts]).into())
     }
 
@@ -116,7 +110,6 @@ impl Simplifier<'_> {
         let expression @ (_, [a, b, _]) = canonical(op, &[a, b]);
         let facts = [0, 1].map(|index| self.facts.of_result(op, &[a, b], index, Type::I32));
         if let Some(carry) = facts[1].constant() {
-            self.changed = true;
             return [self.op(if op == Op::AddCarry { Op::Add } else { Op::Sub }, a, b), Operand::i32(carry as u32)];
         }
         let first = self.intern(expression, 2, &facts);
@@ -129,8 +122,11 @@ impl Simplifier<'_> {
         if let Op::Math(Exp2 | Log2 | Sin | Cos) = op {
             return None;
         }
-        let bits: Option<SmallVec<[u64; 3]>> = args.iter().map(|arg| arg.constant()).collect();
-        evaluate(op, self.type_of(*args.first()?), ty, &bits?)
+        let mut bits = [0; 3];
+        for (place, arg) in bits.iter_mut().zip(args) {
+            *place = arg.constant()?;
+        }
+        evaluate(op, self.type_of(*args.first()?), ty, &bits)
     }
 
     /// Returns the first result of an equal instruction, or of a new one.
@@ -138,7 +134,6 @@ impl Simplifier<'_> {
         let fresh = (Value(self.function.types.len() as u32), self.block);
         let entry = self.available.entry((expression, results[0].ty)).or_insert(fresh);
         if *entry != fresh && self.dominators.dominates(entry.1, self.block) {
-            self.changed = true;
             return entry.0;
         }
         // Blocks come in pre-order, so the old entry dominates no later block either.
