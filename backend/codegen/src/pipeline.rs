@@ -22,6 +22,7 @@ pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("if-convert", if_convert::run),
     ("reassociate", reassociate::run),
     ("hoist-invariants", hoist_invariants::run),
+    ("reduce-strength", reduce_strength::run),
     ("simplify", simplify::run),
 ];
 

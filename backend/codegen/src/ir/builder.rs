@@ -212,6 +212,17 @@ impl Function {
         counts
     }
 
+    /// Leaves out the uses by pure instructions that are themselves unused. Needs sorted blocks.
+    pub fn live_use_counts(&self) -> Vec<u32> {
+        let mut counts = self.use_counts();
+        for inst in self.insts().rev().filter(|inst| inst.op.is_pure()) {
+            if inst.results.iter().all(|result| counts[result.index()] == 0) {
+                inst.args.iter().filter_map(|arg| arg.value()).for_each(|arg| counts[arg.index()] -= 1);
+            }
+        }
+        counts
+    }
+
     /// What the edges pass to each block parameter; nothing for other values.
     pub fn incoming(&self) -> Vec<Vec<Operand>> {
         let mut incoming = vec![Vec::new(); self.types.len()];

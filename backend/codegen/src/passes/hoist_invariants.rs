@@ -39,7 +39,7 @@ fn hoist(function: &mut Function) {
     let cfg = Cfg::new(function);
     let loops = Loops::new(function, &cfg);
     let variances = Variance::of_values(function, &loops);
-    let (uses, mut homes) = (live_use_counts(function), function.homes());
+    let (uses, mut homes) = (function.live_use_counts(), function.homes());
     let mut hoisted = vec![0; function.blocks.len()];
     for block in function.block_ids().filter(|&block| loops.depth(block) > 0) {
         for inst in std::mem::take(&mut function[block].insts) {
@@ -65,15 +65,4 @@ fn hoist(function: &mut Function) {
             function[home].insts.push(inst);
         }
     }
-}
-
-/// Leaves out the uses by pure instructions that are themselves unused, as `reassociate` leaves them.
-fn live_use_counts(function: &Function) -> Vec<u32> {
-    let mut uses = function.use_counts();
-    for inst in function.insts().rev().filter(|inst| inst.op.is_pure()) {
-        if inst.results.iter().all(|result| uses[result.index()] == 0) {
-            inst.args.iter().filter_map(|arg| arg.value()).for_each(|arg| uses[arg.index()] -= 1);
-        }
-    }
-    uses
 }

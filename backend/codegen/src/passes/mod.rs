@@ -5,6 +5,7 @@ pub mod hoist_invariants;
 pub mod if_convert;
 pub mod merge_load_store;
 pub mod reassociate;
+pub mod reduce_strength;
 pub mod simplify;
 pub mod split_accesses;
 pub mod split_int64;

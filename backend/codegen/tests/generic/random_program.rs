@@ -444,6 +444,7 @@ impl<'a> Generator<'a> {
         let mut pointer = self.writable_pointer();
         let step = if pointer.reach + 64 <= MAX_REACH { 16 } else { 0 };
 
+        let [factor, addend] = [(); 2].map(|()| self.operand(ty));
         let types = self.types();
         let mut args = vec![start, pointer.operand];
         args.extend(types.iter().map(|&ty| self.operand(ty)));
@@ -451,7 +452,9 @@ impl<'a> Generator<'a> {
         let all_types: Vec<_> = args.iter().map(|&arg| self.b.type_of(arg)).collect();
         self.b.end_block(Terminator::Jump(Edge { target: header, args }), header);
         let params = self.b.add_params(header, all_types.iter().copied());
-        self.values.extend([params[0]].iter().chain(&params[2..]));
+        let scaled = self.b.op(pick(self.rng, &[Op::Mul, Op::Shl, Op::Sub]), &[params[0], factor]);
+        let linear = self.b.op(Op::Sub, &pick(self.rng, &[[scaled, addend], [addend, scaled]]));
+        self.values.extend([params[0], linear].iter().chain(&params[2..]));
         (pointer.operand, pointer.reach) = (params[1], pointer.reach + 4 * step);
         self.pointers.push(pointer);
         if self.rng.u8(..3) == 0 {
