@@ -167,7 +167,11 @@ impl InstructionText<'_> {
     fn destination(&self) -> String {
         let dst = self.inst.dst;
         let operand = self.macro_operand(0, dst.place, dst.ty).unwrap_or_else(|| {
-            let mut text = format!("{}<{}>", place_text(dst.place, dst.ty), dst.stride);
+            // The Align16 form has no stride, which a single channel does not miss.
+            let strideless = self.inst.opcode.format() == Format::ThreeSource
+                && self.device.three_source_form == ThreeSourceForm::Align16;
+            let stride = if strideless && self.inst.exec_size == 1 { 1 } else { dst.stride };
+            let mut text = format!("{}<{stride}>", place_text(dst.place, dst.ty));
             if let Some(align16) = self.inst.align16.filter(|align16| align16.write_mask != 0xf) {
                 text.push('.');
                 text.extend(

@@ -46,3 +46,7 @@ pub fn shared(name: &str) -> Option<PathBuf> {
 pub fn report(line: &str) {
     io::stderr().write_all(format!("{line}\n").as_bytes()).expect("stderr is open");
 }
+//! Tests of the whole driver against outside programs.
+
+pub mod fuzz;
+pub mod iga;

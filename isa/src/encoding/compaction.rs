@@ -74,10 +74,8 @@ fn parts(device: Device, opcode: Opcode) -> Option<impl Iterator<Item = &'static
     Some(common.iter().chain(own))
 }
 
-fn subregisters(device: Device, immediate: bool) -> Part {
-    let table =
-        if device.generation < Generation::Gen8 { tables::GEN7_SUBREGISTERS } else { tables::GEN8_SUBREGISTERS };
-    Part(SUBREGISTER_INDEX, &SUBREGISTERS[..if immediate { 2 } else { 3 }], Some(table))
+fn subregisters(immediate: bool) -> Part {
+    Part(SUBREGISTER_INDEX, &SUBREGISTERS[..if immediate { 2 } else { 3 }], Some(tables::SUBREGISTERS))
 }
 
 fn has_immediate(device: Device, word: u128) -> bool {
@@ -112,7 +110,7 @@ pub(super) fn expand(device: Device, short: u64) -> Result<u128, DecodeError> {
     }
     if opcode.format() != Format::ThreeSource {
         let immediate = has_immediate(device, word);
-        word |= subregisters(device, immediate).expand(short);
+        word |= subregisters(immediate).expand(short);
         word |= if immediate {
             f::IMMEDIATE.place(f::sign_extend(f::gather(&IMMEDIATE, short) as u32, 13) as u64)
         } else {
@@ -133,7 +131,7 @@ pub(super) fn compact(device: Device, word: u128) -> Option<u64> {
         parts(device, opcode)?.try_fold(f::COMPACT.mask(), |short, part| Some(short | part.compact(word)?))?;
     if opcode.format() == Format::Basic {
         let immediate = has_immediate(device, word);
-        short |= subregisters(device, immediate).compact(word)?;
+        short |= subregisters(immediate).compact(word)?;
         short |= if immediate {
             f::scatter(&IMMEDIATE, f::IMMEDIATE.get_wide(word))
         } else {

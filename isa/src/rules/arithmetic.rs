@@ -42,6 +42,15 @@ pub(super) const RULES: &[Rule] = &[
         test: Arithmetic(|i| i.sources.iter().all(|src| !src.place.is_null())),
     },
     Rule {
+        name: "architecture-src1",
+        text: "src1 of a two-source instruction is not an architecture register",
+        source: "iga64, which refuses to decode one",
+        scope: Hardware,
+        test: Arithmetic(
+            |i| !matches!(i.sources, [_, src] if src.place.reg().is_some() && src.place.grf_address().is_none()),
+        ),
+    },
+    Rule {
         name: "mixed-sources",
         text: "float and integer sources are not mixed, nor are doubles and other floats",
         source: PRM,
@@ -104,11 +113,13 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "unmodified-opcode",
-        text: "bit-field, addc and subb instructions take no source modifier, and logic takes no abs or saturation",
-        source: PRM,
+        text: "bit-field, rotate, addc and subb instructions take no source modifier, mach no condition, and logic \
+               no abs or saturation",
+        source: "Ivy Bridge PRM vol. 4 part 3; IGC ModelGen11.hpp",
         scope: Hardware,
         test: Arithmetic(|i| match i.opcode {
-            Addc | Subb => i.sources.iter().all(|src| !src.has_modifier()),
+            Mach => i.condition.is_none(),
+            Addc | Subb | Rol | Ror => i.sources.iter().all(|src| !src.has_modifier()),
             opcode if is_bit_field(opcode) => {
                 i.sources.iter().all(|src| !src.has_modifier()) && !i.saturate && i.condition.is_none()
             }
@@ -290,8 +301,7 @@ pub(super) const RULES: &[Rule] = &[
         test: Arithmetic(|i| {
             let allowed =
                 |place: Place| place.grf_address().is_some() || place.is_immediate() && i.can.has_math_immediates;
-            i.opcode != Math
-                || i.sources.iter().all(|src| allowed(src.place)) && (allowed(i.dst.place) || i.dst.place.is_null())
+            i.opcode != Math || i.sources.iter().all(|src| allowed(src.place)) && allowed(i.dst.place)
         }),
     },
     Rule {

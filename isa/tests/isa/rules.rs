@@ -138,6 +138,8 @@ fn arithmetic(c: &mut Cases) {
     c.only_on("missing-type", "icl", "skl", op(Add, 8, Q));
     c.only_on("byte-src1", "icl", "skl", with(op(Add, 8, W), 1, s(B)));
     c.single("null-source", "skl", op(Add, 8, D), with(op(Add, 8, D), 1, Src::NULL));
+    let flag = Flag(0).as_src(UD);
+    c.single("architecture-src1", "skl", with(op(And, 8, UD), 0, flag), with(op(And, 8, UD), 1, flag));
     c.single("mixed-sources", "ivb", op(Add, 8, F), with(op(Add, 8, F), 1, s(D)));
     c.single("operand-kind", "skl", op(And, 8, D), op(And, 8, F));
     c.single("wide-conversion", "skl", mov(8, d(Q), s(W)), mov(8, d(Q), s(B)));
@@ -150,7 +152,7 @@ fn arithmetic(c: &mut Cases) {
     c.only_on("dword-multiply", "skl", "ivb", to(op(Mul, 8, D), acc));
     c.single("accumulator-width", "skl", mach, op(Mach, 16, D).writing_accumulator());
     c.only_on("accumulator-write", "skl", "icl", op(Mach, 8, D));
-    c.single("accumulator-source", "skl", with(op(Add, 8, D), 0, acc.as_src(8)), with(op(Add, 8, D), 1, acc.as_src(8)));
+    c.single("accumulator-source", "skl", with(op(Add, 8, D), 0, acc.as_src(8)), with(mul, 0, acc.as_src(8)));
     c.only_on("mach-quarter", "ivb", "hsw", mach.at_channel(8));
     c.single("compare-condition", "skl", tested(op(Cmp, 8, D)), op(Cmp, 8, D));
     c.only_on("compare-to-null", "hsw", "skl", to(tested(op(Cmp, 8, D)), Dst::null(D)));

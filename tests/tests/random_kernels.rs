@@ -1,0 +1,197 @@
+//! Random kernels must give the host's answer on every generation, at every width, with and without spilling.
+//!
+//! docs/random-kernels.md lists the `CRULLER_FUZZ_*` variables.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cruller_tests::fuzz::{self, Case, launch, reference};
+use rayon::prelude::*;
+
+/// Sharing a program saves starting the reference's compiler and our driver for each kernel.
+const KERNELS_PER_PROGRAM: usize = 6;
+const DEVICES: [&str; 3] = ["skl", "ivb", "icl"];
+const WIDTHS: [&str; 3] = ["simd8", "simd16", "simd32"];
+const STRESS: [&str; 7] = ["", "no-uniform", "untraced", "", "no-inline", "far-jumps", "no-schedule"];
+const TIME_LIMIT_SECONDS: &str = "300";
+
+fn setting(name: &str) -> Option<String> {
+    std::env::var(format!("CRULLER_FUZZ_{name}")).ok()
+}
+
+fn seeds() -> Range<u64> {
+    let text = setting("SEEDS").unwrap_or("0..36".to_owned());
+    let number = |text: &str| text.parse::<u64>().expect("CRULLER_FUZZ_SEEDS is N or FIRST..END");
+    text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(first, end)| number(first)..number(end))
+}
+
+/// One way to compile and run a program.
+struct Mode {
+    /// `system` is whatever the ICD loader finds first.
+    driver: String,
+    device: String,
+    flags: String,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "CRULLER_FUZZ_DRIVER={} CRULLER_FUZZ_DEVICES={} CRULLER_FUZZ_FLAGS={}",
+            self.driver, self.device, self.flags
+        )
+    }
+}
+
+/// Each device runs a program twice, once spilling. Between them, three devices cover every width both ways.
+fn modes(program: usize) -> Vec<Mode> {
+    let driver = setting("DRIVER").unwrap_or("cruller".to_owned());
+    let devices = setting("DEVICES").unwrap_or(DEVICES.join(","));
+    let mut modes = Vec::new();
+    for (index, device) in devices.split(',').enumerate() {
+        let flags = |spill: usize| {
+            let (width, stress) =
+                (WIDTHS[(program + index + spill) % 3], STRESS[(program + 2 * index + 3 * spill) % STRESS.len()]);
+            ["verify", width, ["", "spill"][spill], stress]
+                .into_iter()
+                .filter(|flag| !flag.is_empty())
+                .collect::<Vec<_>>()
+                .join(",")
+        };
+        let all = match setting("FLAGS") {
+            Some(flags) => vec![flags],
+            None if driver == "cruller" => vec![flags(0), flags(1)],
+            None => vec![String::new()],
+        };
+        modes.extend(all.into_iter().map(|flags| Mode { driver: driver.clone(), device: device.to_owned(), flags }));
+    }
+    modes
+}
+
+/// Each kernel's final memory, one after another.
+fn execute(cases: &[Case], mode: &Mode) -> Result<Vec<u8>, String> {
+    let file = tempfile::Builder::new().suffix(".cl").tempfile().unwrap();
+    std::fs::write(&file, fuzz::source(cases)).unwrap();
+    let client = Path::new(env!("CARGO_BIN_EXE_run-kernels"));
+    let mut command = Command::new("timeout");
+    command.arg(TIME_LIMIT_SECONDS).env("CRULLER_DEBUG", &mode.flags).env("CRULLER_CACHE", "off");
+    if mode.driver != "system" {
+        command.arg(client.with_file_name("cruller")).args([
+            "run",
+            "--device",
+            &mode.device,
+            "--driver",
+            &mode.driver,
+            "--",
+        ]);
+    }
+    command.arg(client).arg(file.path()).args(cases.iter().map(|case| format!("{}:{}", case.name(), case.group_size)));
+    let output = command.output().unwrap();
+    if output.status.success() && output.stdout.len() == cases.len() * launch::memory_bytes() {
+        Ok(output.stdout)
+    } else {
+        Err(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr).trim()))
+    }
+}
+
+/// The kernels that go wrong, and how. If the whole program fails, its kernels are tried one by one.
+fn faults<'a>(cases: &'a [Case], expected: &[u8], mode: &Mode) -> Vec<(&'a Case, String)> {
+    let each_expected = cases.iter().zip(expected.chunks(launch::memory_bytes()));
+    match (execute(cases, mode), cases) {
+        (Ok(actual), _) => (each_expected.zip(actual.chunks(launch::memory_bytes())))
+            .filter_map(|((case, expected), actual)| Some((case, launch::difference(case, expected, actual)?)))
+            .collect(),
+        (Err(error), [case]) => vec![(case, error)],
+        (Err(error), _) => {
+            let alone: Vec<_> =
+                each_expected.flat_map(|(case, expected)| faults(std::slice::from_ref(case), expected, mode)).collect();
+            if alone.is_empty() {
+                vec![(&cases[0], format!("only with the next kernels in its program: {error}"))]
+            } else {
+                alone
+            }
+        }
+    }
+}
+
+/// A smaller kernel that fails in the same way: by a wrong answer, or by none.
+fn reduce(case: &Case, mode: &Mode) -> Case {
+    let answers = execute(std::slice::from_ref(case), mode).is_ok();
+    fuzz::reduce(case.clone(), |smaller| {
+        let smaller = std::slice::from_ref(smaller);
+        reference::run(smaller)
+            .is_ok_and(|expected| execute(smaller, mode).map_or(!answers, |actual| answers && actual != expected))
+    })
+}
+
+fn keep(case: &Case, mode: &Mode) -> PathBuf {
+    let case = if setting("REDUCE").is_some() { reduce(case, mode) } else { case.clone() };
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}.cl", case.name()));
+    let header =
+        format!("// CRULLER_FUZZ_SEEDS={} {mode}\n// {} groups of {}\n", case.seed, launch::GROUPS, case.group_size);
+    std::fs::write(&path, header + &fuzz::source(&[case])).unwrap();
+    path
+}
+
+#[test]
+fn random_kernels_agree_with_the_host() {
+    let cases: Vec<Case> = seeds().map(Case::generate).collect();
+    assert!(!cases.is_empty(), "CRULLER_FUZZ_SEEDS is empty");
+    let count_faults = |(program, cases): (usize, &[Case])| {
+        let expected = reference::run(cases)
+            .unwrap_or_else(|error| panic!("the reference for seeds from {}: {error}", cases[0].seed));
+        let mut count = 0;
+        for mode in modes(program) {
+            for (case, fault) in faults(cases, &expected, &mode) {
+                println!(
+                    "CRULLER_FUZZ_SEEDS={} {mode}\n  {fault}\n  kept as {}",
+                    case.seed,
+                    keep(case, &mode).display()
+                );
+                count += 1;
+            }
+        }
+        count
+    };
+    let failures: usize = cases.par_chunks(KERNELS_PER_PROGRAM).enumerate().map(count_faults).sum();
+    assert_eq!(failures, 0, "{failures} runs of {} kernels went wrong", cases.len());
+}
+
+#[test]
+fn the_usual_seeds_use_every_construct() {
+    let source = fuzz::source(&(0..36).map(Case::generate).collect::<Vec<_>>());
+    let constructs = [
+        "goto label",
+        "switch",
+        "continue;",
+        "break;",
+        "return;",
+        "do {",
+        "noinline",
+        "uint *out",
+        "barrier(",
+        "atomic_add(&l1",
+        "? a : b",
+        "? l1 : l2",
+        "? p0 : p1",
+        "vload",
+        "convert_",
+        "fma(",
+        "(long)",
+        " / ",
+        " v40 ",
+    ];
+    for construct in constructs {
+        assert!(source.contains(construct), "no `{construct}`");
+    }
+}
+
+#[test]
+fn the_reducer_keeps_only_what_matters() {
+    let lines = ["void f() {", "a;", "if (x) {", "b;", "} else {", "culprit;", "}", "do {", "c;", "} while (y);", "}"];
+    let case = Case { seed: 0, group_size: 8, lines: lines.map(str::to_owned).to_vec() };
+    let reduced = fuzz::reduce(case, |case| case.lines.iter().any(|line| line == "culprit;"));
+    assert_eq!(reduced.lines, ["void f() {", "if (x) {", "} else {", "culprit;", "}", "}"]);
+}
