@@ -1,1 +1,35 @@
-//! The OpenCL C built-in library.
+//! The OpenCL C built-in library, as pieces of LLVM bitcode: one for each file of `cl/`.
+//!
+//! A function that treats each element of a vector alike is defined for scalars only, and the compiler derives its
+//! vector overloads when a program calls them. That keeps the library quick to build and to load.
+
+#![forbid(unsafe_code)]
+
+include!(concat!(env!("OUT_DIR"), "/index.rs"));
+
+/// The clang that compiled the library. Programs must go through the same one, so that mangled names agree.
+pub const CLANG: &str = env!("CLANG");
+/// The directory of its `opencl-c-base.h`.
+pub const CLANG_HEADERS: &str = env!("CLANG_HEADERS");
+pub const LLVM_VERSION: &str = env!("LLVM_VERSION");
+
+/// One bitcode module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Piece(usize);
+
+impl Piece {
+    /// The piece that defines the function with this mangled name.
+    pub fn defining(symbol: &str) -> Option<Self> {
+        let found = SYMBOLS.binary_search_by_key(&symbol, |&(name, _)| name).ok()?;
+        Some(Self(SYMBOLS[found].1))
+    }
+
+    pub fn bitcode(self) -> &'static [u8] {
+        PIECES[self.0]
+    }
+}
+
+/// The mangled names of all the functions.
+pub fn symbols() -> impl Iterator<Item = &'static str> {
+    SYMBOLS.iter().map(|&(name, _)| name)
+}
