@@ -1,0 +1,98 @@
+//! Runs `clang -cc1`, from OpenCL C to unoptimised bitcode.
+
+use crate::options::Options;
+use cruller_abi::language;
+use cruller_abi::protocol::Request;
+use cruller_libocl::{CLANG, CLANG_HEADERS};
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+pub struct Compiled {
+    /// None if the diagnostics hold an error.
+    pub bitcode: Option<Vec<u8>>,
+    pub diagnostics: String,
+    pub includes: Vec<OsString>,
+}
+
+pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) -> Result<Compiled, String> {
+    let working_dir = std::path::absolute(&request.working_dir).map_err(|error| format!("no directory: {error}"))?;
+    // For a source on its standard input, clang looks for quoted headers in its own directory first.
+    let source_dir = working_dir.join(Path::new(name).parent().unwrap_or(Path::new("")));
+    let include_list =
+        tempfile::NamedTempFile::new().map_err(|error| format!("cannot make a temporary file: {error}"))?;
+
+    let mut clang = command(options, &working_dir);
+    clang.arg("-header-include-file").arg(include_list.path()).current_dir(&source_dir);
+    if request.dump.is_none() {
+        clang.arg("-discard-value-names");
+    }
+    let cannot_run = |error| format!("cannot run {CLANG} in {}: {error}", source_dir.display());
+    let mut child = clang.spawn().map_err(cannot_run)?;
+    // clang reads all its input before it writes. If it dies first, its status says so.
+    let _ = child.stdin.take().expect("it is piped").write_all(&named_source(text, name));
+    let output = child.wait_with_output().map_err(cannot_run)?;
+
+    let mut diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
+    if output.status.code().is_none() {
+        diagnostics += &format!("error: clang crashed ({})\n", output.status);
+    }
+    let list = std::fs::read(include_list.path()).map_err(|error| format!("cannot read clang's includes: {error}"))?;
+    let bitcode = output.status.success().then_some(output.stdout);
+    Ok(Compiled { bitcode, diagnostics, includes: includes(&list, &source_dir) })
+}
+
+fn command(options: &Options, working_dir: &Path) -> Command {
+    let offered = language::extensions().into_iter().chain(language::c_features());
+    let offered: String = offered.map(|feature| format!(",+{}", feature.name)).collect();
+    let (major, minor) = options.language;
+
+    let mut clang = Command::new(CLANG);
+    clang.args(["-cc1", "-triple", "spir64-unknown-unknown", "-x", "cl", "-disable-free", "-ferror-limit", "50"]);
+    clang.args([format!("-cl-std=CL{major}.{minor}"), format!("-cl-ext=-all{offered}")]);
+    // Declaring built-ins on demand takes a sixth of the time of parsing `opencl-c.h`.
+    clang.args(["-finclude-default-header", "-fdeclare-opencl-builtins", "-internal-isystem", CLANG_HEADERS]);
+    // For SPIR, clang claims images, and its header claims every extension that clang does not know itself.
+    clang.args(["-U__SPIR__", "-U__IMAGE_SUPPORT__", "-D__OPENCL_VERSION__=300"]);
+    // No device has doubles, and without this each unsuffixed literal draws a warning.
+    clang.args(["-cl-single-precision-constant", "-fdenormal-fp-math-f32=preserve-sign", "-cl-kernel-arg-info"]);
+    clang.arg(if options.contract_freely { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
+    // Real kernels pun types through pointers and pass uninitialised values that they never use.
+    clang.args(["-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-builtin"]);
+    // At -O0 every function would be marked `optnone`.
+    clang.args(["-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-lifetime-markers"]);
+    clang.args(&options.clang_flags);
+    for dir in &options.include_dirs {
+        clang.arg("-I").arg(working_dir.join(dir));
+    }
+    clang.args(["-emit-llvm-bc", "-o", "-", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    clang
+}
+
+/// The source behind a `#line` that names it. Applications often count the terminating null in a source's length.
+fn named_source(text: &[u8], name: &str) -> Vec<u8> {
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    let escape = |c: char| match c {
+        '"' | '\\' | '?' => format!("\\{c}"),
+        _ if c.is_control() => " ".to_owned(),
+        _ => c.to_string(),
+    };
+    let name: String = name.chars().map(escape).collect();
+    [format!("#line 1 \"{name}\"\n").as_bytes(), &text[..length]].concat()
+}
+
+/// clang writes a path on each line, with a backslash before each quote and backslash.
+fn includes(list: &[u8], source_dir: &Path) -> Vec<OsString> {
+    let unescape = |line: &[u8]| {
+        let mut bytes = line.iter().copied();
+        let path = std::iter::from_fn(|| bytes.next().and_then(|b| if b == b'\\' { bytes.next() } else { Some(b) }));
+        source_dir.join(OsString::from_vec(path.collect())).components().collect::<PathBuf>().into_os_string()
+    };
+    let mut paths: Vec<_> = list.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).map(unescape).collect();
+    paths.sort();
+    paths.dedup();
+    paths
+}

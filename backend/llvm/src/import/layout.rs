@@ -1,0 +1,80 @@
+//! The scalars of our IR that stand for a value of an LLVM type.
+//!
+//! A vector, an array or a struct is its members in order. An integer of a width that our IR lacks is its dwords from
+//! the lowest, with the spare bits of the last one clear. An `event_t` is nothing, since no copy is ever under way.
+
+use crate::llvm::{Module, Type, TypeKind};
+use cruller_codegen::ir::{self, Space};
+
+/// The one scalar that stands for a type, if there is one.
+pub fn native(ty: Type) -> Option<ir::Type> {
+    Some(match ty.int_bits() {
+        Some(1) => ir::Type::Bool,
+        Some(8) => ir::Type::I8,
+        Some(16) => ir::Type::I16,
+        Some(32) => ir::Type::I32,
+        Some(64) => ir::Type::I64,
+        _ if ty.is_float() => ir::Type::F32,
+        _ => ty.address_space().map(|_| ir::Type::Ptr)?,
+    })
+}
+
+pub fn scalars(ty: Type) -> Result<Vec<ir::Type>, String> {
+    if let Some(native) = native(ty) {
+        return Ok(vec![native]);
+    }
+    if let Some(bits) = ty.int_bits() {
+        return Ok(vec![ir::Type::I32; bits.div_ceil(32) as usize]);
+    }
+    if let Some(count) = ty.member_count() {
+        let members: Result<Vec<_>, _> = (0..count).map(|index| scalars(ty.member(index))).collect();
+        return Ok(members?.concat());
+    }
+    match ty.kind() {
+        TypeKind::LLVMVoidTypeKind => Ok(Vec::new()),
+        TypeKind::LLVMHalfTypeKind => Err("the device has no arithmetic on half (cl_khr_fp16)".to_owned()),
+        TypeKind::LLVMDoubleTypeKind => Err("the device has no double (cl_khr_fp64)".to_owned()),
+        TypeKind::LLVMTargetExtTypeKind => match ty.to_string() {
+            name if name.contains("spirv.Event") => Ok(Vec::new()),
+            name if name.contains("spirv.Image") || name.contains("spirv.Sampler") => {
+                Err("the device has no images or samplers".to_owned())
+            }
+            name => Err(format!("the type {name} is not supported")),
+        },
+        _ => Err(format!("the type {ty} is not supported")),
+    }
+}
+
+/// What passing a value to a subroutine takes. A type that cannot be imported counts as nothing, and fails later.
+pub fn dwords(ty: Type) -> u64 {
+    scalars(ty).unwrap_or_default().iter().map(|scalar| u64::from(scalar.bits().div_ceil(32))).sum()
+}
+
+/// The innermost members of a type, each with its offset in memory.
+pub fn leaves<'c>(module: &Module<'c>, ty: Type<'c>) -> Vec<(u64, Type<'c>)> {
+    let Some(count) = ty.member_count() else { return vec![(0, ty)] };
+    let of_member = |index| {
+        let start = module.offset_of(ty, index);
+        leaves(module, ty.member(index)).into_iter().map(move |(offset, leaf)| (start + offset, leaf))
+    };
+    (0..count).flat_map(of_member).collect()
+}
+
+/// Where among a value's scalars the member at the end of a path lies.
+pub fn member_range(mut ty: Type, path: &[u32]) -> Result<std::ops::Range<usize>, String> {
+    let mut start = 0;
+    for &index in path {
+        for earlier in 0..index {
+            start += scalars(ty.member(earlier.into()))?.len();
+        }
+        ty = ty.member(index.into());
+    }
+    Ok(start..start + scalars(ty)?.len())
+}
+
+/// By SPIR's numbering.
+pub fn space(pointer: Type) -> Result<Space, String> {
+    let spaces = [Space::Private, Space::Global, Space::Constant, Space::Local, Space::Generic];
+    let space = pointer.address_space().and_then(|number| spaces.get(number as usize));
+    space.copied().ok_or_else(|| format!("the address space of '{pointer}' is not supported"))
+}

@@ -1,0 +1,49 @@
+//! Translates what the passes leave into our own IR: one [`Unit`] for each kernel.
+//!
+//! Every LLVM value becomes a list of scalars, as [`layout`] says, and every phi a list of block parameters.
+
+mod arithmetic;
+mod call;
+mod function;
+mod layout;
+mod limbs;
+mod memory;
+mod signature;
+mod variables;
+
+pub use layout::dwords;
+
+use crate::call_graph::CallGraph;
+use crate::llvm::{Function, Module, Value};
+use cruller_abi::ProgramData;
+use cruller_codegen::ir::Unit;
+use function::Importer;
+use variables::{ProgramVariables, UnitVariables};
+
+pub fn import(module: &Module) -> Result<(Vec<Unit>, ProgramData), String> {
+    let graph = CallGraph::new(module)?;
+    let (program, data) = ProgramVariables::lay_out(module)?;
+    let unit = |kernel| {
+        import_kernel(module, &graph, &program, kernel)
+            .map_err(|error| format!("in kernel '{}': {error}", Value::from(kernel).name()))
+    };
+    Ok((module.kernels().map(unit).collect::<Result<_, _>>()?, data))
+}
+
+fn import_kernel<'c>(
+    module: &Module<'c>,
+    graph: &CallGraph<'c>,
+    program: &ProgramVariables<'c>,
+    kernel: Function<'c>,
+) -> Result<Unit, String> {
+    let signature = signature::read(module, kernel)?;
+    let sources = graph.reachable_from(kernel);
+    let mut variables = UnitVariables::lay_out(module, graph, program, &sources)?;
+    let import = |&source| Importer::new(module, &mut variables, &sources, source)?.run();
+    let functions = sources.iter().map(import).collect::<Result<_, _>>()?;
+    Ok(Unit { signature, functions, local_bytes: variables.local_bytes, private_bytes: variables.private_bytes })
+}
+
+fn unsupported<T>(value: Value) -> Result<T, String> {
+    Err(format!("this is not supported: {value}"))
+}

@@ -1,0 +1,150 @@
+//! The front end: clang, the passes on LLVM IR and the importer, which hands each kernel to the back end.
+//!
+//! Nothing outside this crate reads LLVM IR. docs/front-end.md follows a program through it.
+
+#![deny(unsafe_code)]
+
+mod call_graph;
+mod clang;
+mod import;
+#[allow(unsafe_code)]
+mod llvm;
+mod mangling;
+mod options;
+mod panics;
+mod passes;
+mod primitive;
+
+pub use panics::silence_panics;
+
+use cruller_abi::protocol::{Dump, Failure, Input, Request, Response};
+use cruller_abi::{Kernel, Program, ProgramData};
+use cruller_codegen::{Compilation, ir::Unit};
+use cruller_isa::Device;
+use inkwell::context::Context;
+use llvm::Module;
+use options::Options;
+use rayon::prelude::*;
+use std::sync::LazyLock;
+
+/// The stack of a compiling thread. LLVM and the back end recurse on the depth of expressions and of control flow.
+pub const STACK_BYTES: usize = 256 << 20;
+
+/// A program that is ready for the back end.
+pub struct Imported {
+    pub units: Vec<Unit>,
+    pub data: ProgramData,
+    pub bitcode: Vec<u8>,
+}
+
+/// Builds a program. It never panics: a fault of the compiler is a failed build with a log.
+pub fn build(request: &Request) -> Response {
+    let mut response = Response::failed(Failure::Build, String::new());
+    response.result = build_program(request, &mut response);
+    response
+}
+
+fn build_program(request: &Request, response: &mut Response) -> Result<Program, Failure> {
+    let device = Device::from_pci_id(request.device_id).ok_or_else(|| {
+        report(response, &format!("{:#06x} is not a device that Cruller supports", request.device_id), Failure::Build)
+    })?;
+    let Imported { units, data, bitcode } = front_end(request, response)?;
+
+    let compile = |unit| back_end(unit, device, request);
+    // Starting the pool costs more than a small kernel does.
+    let outcomes: Vec<_> = match units.len() {
+        0 | 1 => units.into_iter().map(compile).collect(),
+        _ => POOL.install(|| units.into_par_iter().with_max_len(1).map(compile).collect()),
+    };
+    let mut kernels = Vec::new();
+    for Outcome { name, kernel, dump } in outcomes {
+        let in_kernel = |error| format!("in kernel '{name}': {error}");
+        kernels.push(kernel.map_err(|error| report(response, &in_kernel(error), Failure::Build)));
+        if !dump.is_empty() {
+            response.dump.push((Some(name), dump));
+        }
+    }
+    Ok(Program { device_id: request.device_id, kernels: kernels.into_iter().collect::<Result<_, _>>()?, data, bitcode })
+}
+
+/// Takes a request as far as our own IR, and fills in the response's log, includes and dumps on the way.
+pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported, Failure> {
+    let options = Options::parse(&request.options).map_err(|(failure, error)| report(response, &error, failure))?;
+    check_pass_name(request.dump.as_ref()).map_err(|error| report(response, &error, Failure::InvalidOptions))?;
+    let bitcode = match &request.input {
+        Input::Source { text, name } => {
+            let compiled = clang::compile(text, name, &options, request)
+                .map_err(|error| report(response, &error, Failure::Build))?;
+            (response.log, response.includes) = (compiled.diagnostics, compiled.includes);
+            compiled.bitcode.ok_or(Failure::Build)?
+        }
+        Input::Bitcode(bitcode) => bitcode.clone(),
+    };
+    let (units, data) = panics::catch(|| {
+        let context = Context::create();
+        let module = Module::from_bitcode(&context, &bitcode)?;
+        if matches!(request.input, Input::Bitcode(_)) {
+            module.check()?;
+        }
+        let settings = passes::Settings { optimize: options.optimize, debug: request.debug };
+        passes::run_all(&module, &settings, |name| {
+            if matches!(&request.dump, Some(Dump::AfterPass(wanted)) if wanted == name) {
+                response.dump.push((None, format!("; after {name}\n{}", module.text())));
+            }
+        })?;
+        if request.dump == Some(Dump::Llvm) {
+            response.dump.push((None, module.text()));
+        }
+        import::import(&module)
+    })
+    .map_err(|error| report(response, &error, Failure::Build))?;
+    Ok(Imported { units, data, bitcode })
+}
+
+/// Runs one pass on LLVM IR in text form, and gives the functions that the module then defines.
+pub fn run_pass(name: &str, text: &str) -> Result<String, String> {
+    let context = Context::create();
+    let module = Module::from_text(&context, text)?;
+    let (_, pass) = passes::PASSES.iter().find(|(known, _)| *known == name).ok_or("no such pass")?;
+    pass(&module, &passes::Settings { optimize: true, debug: Default::default() })?;
+    module.check()?;
+    Ok(module.definitions().map(|function| llvm::Value::from(function).to_string()).collect::<Vec<_>>().join("\n"))
+}
+
+/// Turns LLVM IR in text form into what [`Input::Bitcode`] takes.
+pub fn assemble(text: &str) -> Result<Vec<u8>, String> {
+    let context = Context::create();
+    Ok(Module::from_text(&context, text)?.bitcode())
+}
+
+fn check_pass_name(dump: Option<&Dump>) -> Result<(), String> {
+    let Some(Dump::AfterPass(name)) = dump else { return Ok(()) };
+    let known: Vec<_> = passes::PASSES.iter().map(|(name, _)| *name).chain(cruller_codegen::pass_names()).collect();
+    match known.contains(&name.as_str()) {
+        true => Ok(()),
+        false => Err(format!("there is no pass '{name}'; the passes are {}", known.join(", "))),
+    }
+}
+
+static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("the system lets the compiler start threads")
+});
+
+struct Outcome {
+    name: String,
+    kernel: Result<Kernel, String>,
+    dump: String,
+}
+
+fn back_end(unit: Unit, device: Device, request: &Request) -> Outcome {
+    let name = unit.signature.name.clone();
+    let compilation = Compilation::new(device, request.debug, request.dump.clone());
+    let kernel = panics::catch(|| cruller_codegen::compile(unit, &compilation).map_err(|error| error.to_string()));
+    Outcome { name, kernel, dump: compilation.into_dump() }
+}
+
+/// Adds each line of an error to the log.
+fn report(response: &mut Response, error: &str, failure: Failure) -> Failure {
+    response.log.extend(error.lines().map(|line| format!("error: {line}\n")));
+    failure
+}

@@ -1,0 +1,156 @@
+//! The part of Itanium name mangling that OpenCL C's overloaded functions use.
+
+use std::fmt;
+
+const SCALARS: &[(&str, &str)] = &[
+    ("v", "void"),
+    ("b", "bool"),
+    ("c", "char"),
+    ("h", "uchar"),
+    ("s", "short"),
+    ("t", "ushort"),
+    ("i", "int"),
+    ("j", "uint"),
+    ("l", "long"),
+    ("m", "ulong"),
+    ("Dh", "half"),
+    ("f", "float"),
+    ("d", "double"),
+];
+
+const QUALIFIERS: &[(&str, &str)] = &[
+    ("U3AS1", "global "),
+    ("U3AS2", "constant "),
+    ("U3AS3", "local "),
+    ("U3AS4", "generic "),
+    ("V", "volatile "),
+    ("K", "const "),
+];
+
+#[derive(Clone)]
+struct Parameter {
+    text: String,
+    /// The code of a scalar, or of a vector's elements.
+    element: Option<&'static str>,
+}
+
+pub struct Overload<'a> {
+    name: &'a str,
+    parameters: Vec<Parameter>,
+}
+
+impl<'a> Overload<'a> {
+    pub fn parse(symbol: &'a str) -> Option<Self> {
+        let mut parser = Parser { rest: symbol.strip_prefix("_Z")?, substitutions: Vec::new() };
+        parser.eat("L");
+        let name = parser.identifier()?;
+        let mut parameters = Vec::new();
+        while !parser.rest.is_empty() {
+            parameters.push(parser.parameter()?);
+        }
+        Some(Self { name, parameters })
+    }
+
+    /// The symbol of the overload that takes one element of each vector.
+    pub fn scalar_symbol(&self) -> Option<String> {
+        // A conversion carries the width in its name.
+        let is_width = |c: char| self.name.starts_with("convert_") && c.is_ascii_digit();
+        let name = self.name.replace(is_width, "");
+        let codes: Option<String> = self.parameters.iter().map(|parameter| parameter.element).collect();
+        Some(format!("_Z{}{name}{}", name.len(), codes?))
+    }
+}
+
+impl fmt::Display for Overload<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let parameters: Vec<_> = self.parameters.iter().map(|parameter| parameter.text.as_str()).collect();
+        write!(f, "{}({})", self.name, parameters.join(", "))
+    }
+}
+
+/// From clang 21, a kernel's body is a function of this name, which the kernel and its callers call.
+pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
+/// A function's name as its source spells it.
+pub fn demangle(symbol: &str) -> String {
+    let symbol = symbol.strip_prefix(KERNEL_BODY_PREFIX).unwrap_or(symbol);
+    Overload::parse(symbol).map_or_else(|| symbol.to_owned(), |overload| overload.to_string())
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    /// The compound types so far, which later parameters refer to by number.
+    substitutions: Vec<Parameter>,
+}
+
+impl<'a> Parser<'a> {
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn until(&mut self, end: impl Fn(char) -> bool) -> Option<&'a str> {
+        let (taken, rest) = self.rest.split_at(self.rest.find(end)?);
+        self.rest = rest;
+        Some(taken)
+    }
+
+    fn identifier(&mut self) -> Option<&'a str> {
+        let length = self.until(|c| !c.is_ascii_digit())?.parse().ok()?;
+        let (name, rest) = self.rest.split_at_checked(length)?;
+        self.rest = rest;
+        Some(name)
+    }
+
+    fn number_field(&mut self) -> Option<&'a str> {
+        self.until(|c| c == '_').filter(|_| self.eat("_"))
+    }
+
+    fn parameter(&mut self) -> Option<Parameter> {
+        if let Some(&(code, name)) = SCALARS.iter().find(|(code, _)| self.eat(code)) {
+            return Some(Parameter { text: name.to_owned(), element: Some(code) });
+        }
+        if self.eat("S") {
+            let index = match self.number_field()? {
+                "" => 0,
+                digits => usize::from_str_radix(digits, 36).ok()?.checked_add(1)?,
+            };
+            return self.substitutions.get(index).cloned();
+        }
+        let qualifiers: String = QUALIFIERS.iter().filter(|(code, _)| self.eat(code)).map(|(_, text)| *text).collect();
+        let compound = if !qualifiers.is_empty() {
+            Parameter { text: qualifiers + &self.parameter()?.text, element: None }
+        } else if self.eat("P") {
+            Parameter { text: self.parameter()?.text + " *", element: None }
+        } else if self.eat("Dv") {
+            let width = self.number_field()?;
+            let element = self.parameter()?;
+            Parameter { text: element.text + width, ..element }
+        } else {
+            Parameter { text: self.identifier()?.to_owned(), element: None }
+        };
+        self.substitutions.push(compound.clone());
+        Some(compound)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_read_as_in_the_source() {
+        assert_eq!(demangle("helper"), "helper");
+        assert_eq!(demangle("_Z6selectDv4_fS_Dv4_i"), "select(float4, float4, int4)");
+        assert_eq!(demangle("_Z1fPU3AS1VKjS0_"), "f(global volatile const uint *, global volatile const uint *)");
+        assert_eq!(demangle("_Z9broken"), "_Z9broken");
+    }
+
+    #[test]
+    fn vector_overloads_lead_to_scalar_ones() {
+        let scalar = |symbol| Overload::parse(symbol).unwrap().scalar_symbol();
+        assert_eq!(scalar("_Z5clampDv16_fff").unwrap(), "_Z5clampfff");
+        assert_eq!(scalar("_Z5mad24Dv2_iS_S_").unwrap(), "_Z5mad24iii");
+        assert_eq!(scalar("_Z17convert_int16_satDv16_f").unwrap(), "_Z15convert_int_satf");
+        assert_eq!(scalar("_Z6vload4mPKf"), None);
+    }
+}

@@ -1,0 +1,51 @@
+//! Tells LLVM which calls involve other work-items.
+//!
+//! clang marks every function `convergent`, which pins every call to its place. Afterwards only barriers and the
+//! functions that reach one are. A barrier is `noduplicate` too, so no loop that holds one is unrolled or rotated
+//! around it, and no branch is threaded through it.
+
+use crate::call_graph::CallGraph;
+use crate::llvm::{AttributeLoc, Function, Module, Value, attribute_kind, instructions};
+use crate::primitive::Primitive;
+use cruller_codegen::ir::Op;
+
+pub fn run(module: &Module) -> Result<(), String> {
+    let graph = CallGraph::new(module)?;
+    let reaching_barrier = graph.reaching(is_barrier);
+    let synchronising = graph.reaching(|function| primitive(function).is_some_and(|primitive| !primitive.is_pure()));
+    let (convergent, noalias) = (attribute_kind("convergent"), attribute_kind("noalias"));
+
+    for function in module.functions() {
+        if is_barrier(function) {
+            module.add_attribute(function, "convergent");
+            module.add_attribute(function, "noduplicate");
+        } else if !reaching_barrier.contains(&function) {
+            function.remove_enum_attribute(AttributeLoc::Function, convergent);
+        }
+        if primitive(function).is_some_and(Primitive::is_pure) {
+            module.mark_pure(function);
+        }
+        // LLVM would take `restrict` to mean that no other work-item touches the memory during a barrier or a fence.
+        if synchronising.contains(&function) {
+            for index in 0..function.count_params() {
+                function.remove_enum_attribute(AttributeLoc::Param(index), noalias);
+            }
+        }
+        for inst in instructions(function) {
+            if let Some(call) = inst.as_call()
+                && inst.callee().is_some_and(|callee| !reaching_barrier.contains(&callee))
+            {
+                call.remove_enum_attribute(AttributeLoc::Function, convergent);
+            }
+        }
+    }
+    Ok(())
+}
+
+pub fn is_barrier(function: Function) -> bool {
+    matches!(primitive(function), Some(Primitive::Plain(Op::Barrier)))
+}
+
+fn primitive(function: Function) -> Option<Primitive> {
+    Primitive::named(&Value::from(function).name())
+}

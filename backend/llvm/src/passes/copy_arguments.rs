@@ -1,0 +1,97 @@
+//! Spells out how arguments are passed by value. It needs every call of a kernel to have been inlined.
+//!
+//! A kernel reads them from its payload, a dword at a time. A struct is stored to a variable, which SROA removes unless
+//! it is indexed at run time or its address escapes. A subroutine copies a `byval` struct on entry.
+
+use crate::llvm::{AttributeLoc, Builder, Function, Module, Type, Value, attribute_kind, instructions, is_kernel};
+use crate::primitive;
+
+/// Keeps the copy short and the number of a dword small. It is far above `CL_DEVICE_MAX_PARAMETER_SIZE`.
+const LARGEST_KERNEL_ARGUMENT: u64 = 1 << 16;
+
+pub fn run(module: &Module) -> Result<(), String> {
+    let builder = Builder::new(module);
+    for function in module.definitions() {
+        builder.at_entry(function);
+        for (index, parameter) in (0..).zip(Value::parameters(function)) {
+            let ty = parameter.ty();
+            match module.byval_type(function, index) {
+                Some(pointee) if is_kernel(function) => store_payload(&builder, function, parameter, index, pointee)?,
+                Some(pointee) => copy_struct(&builder, function, parameter, index, pointee),
+                None if is_kernel(function) && (ty.scalar().int_bits().is_some() || ty.scalar().is_float()) => {
+                    parameter.replace_uses(read_payload(&builder, index, ty));
+                }
+                None => {}
+            }
+        }
+    }
+    // The callee copies now. A kernel keeps the attribute, which gives the size of its argument.
+    let byval = attribute_kind("byval");
+    for function in module.definitions() {
+        for call in instructions(function).into_iter().filter_map(Value::as_call) {
+            (0..call.count_arguments()).for_each(|index| call.remove_enum_attribute(AttributeLoc::Param(index), byval));
+        }
+        for index in (0..function.count_params()).filter(|_| !is_kernel(function)) {
+            function.remove_enum_attribute(AttributeLoc::Param(index), byval);
+        }
+    }
+    Ok(())
+}
+
+fn payload_dword<'c>(builder: &Builder<'_, 'c>, arg: u32, dword: u32) -> Value<'c> {
+    primitive::call(builder, "arg_dword", builder.module().int_type(32), &[builder.i32(arg), builder.i32(dword)])
+}
+
+fn read_payload<'c>(builder: &Builder<'_, 'c>, arg: u32, ty: Type<'c>) -> Value<'c> {
+    let bits = builder.module().bits_of(ty.scalar()) as u32;
+    builder.gather(ty, |lane| {
+        let (dword, shift) = (lane * bits / 32, lane * bits % 32);
+        let mut element = payload_dword(builder, arg, dword);
+        if shift > 0 {
+            element = builder.lshr(element, builder.i32(shift));
+        }
+        element = builder.resize(element, bits, false);
+        for further in 1..bits.div_ceil(32) {
+            let above = builder.resize(payload_dword(builder, arg, dword + further), bits, false);
+            element = builder.or(element, builder.shl(above, above.ty().int(i64::from(further) * 32)));
+        }
+        builder.bitcast(element, ty.scalar())
+    })
+}
+
+fn alignment<'c>(module: &Module<'c>, function: Function<'c>, index: u32, ty: Type<'c>) -> u32 {
+    let stated = function.get_enum_attribute(AttributeLoc::Param(index), attribute_kind("align"));
+    stated.map_or_else(|| module.align_of(ty), |align| align.get_enum_value() as u32)
+}
+
+fn store_payload<'c>(
+    builder: &Builder<'_, 'c>,
+    kernel: Function<'c>,
+    parameter: Value<'c>,
+    index: u32,
+    ty: Type<'c>,
+) -> Result<(), String> {
+    let module = builder.module();
+    let (size, align) = (module.size_of(ty), alignment(module, kernel, index, ty).max(4));
+    if size > LARGEST_KERNEL_ARGUMENT {
+        let name = Value::from(kernel).name();
+        return Err(format!("argument {index} of kernel '{name}' is larger than {LARGEST_KERNEL_ARGUMENT} bytes"));
+    }
+    let copy = builder.alloca(ty, align);
+    parameter.replace_uses(copy);
+    for offset in (0..size).step_by(4) {
+        let bits = (size - offset).min(4) as u32 * 8;
+        let dword = payload_dword(builder, index, (offset / 4) as u32);
+        builder.store(builder.resize(dword, bits, false), (copy, align), offset, false);
+    }
+    Ok(())
+}
+
+fn copy_struct<'c>(builder: &Builder<'_, 'c>, function: Function<'c>, parameter: Value<'c>, index: u32, ty: Type<'c>) {
+    let module = builder.module();
+    let copy = builder.alloca(ty, alignment(module, function, index, ty));
+    parameter.replace_uses(copy);
+    let space = parameter.ty().address_space().expect("`byval` is on a pointer");
+    let args = [copy, parameter, builder.i64(module.size_of(ty) as i64), module.int_type(1).int(0)];
+    builder.call(&format!("llvm.memcpy.p0.p{space}.i64"), module.void_type(), &args);
+}

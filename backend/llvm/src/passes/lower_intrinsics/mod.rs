@@ -1,0 +1,101 @@
+//! Rewrites the intrinsics and the operations that the hardware lacks, in terms of those it has or as library calls.
+//!
+//! It needs scalars. The intrinsics that remain are one operation of our IR each, on floats or on integers of 8, 16, 32
+//! or 64 bits. Other integer widths keep only plain arithmetic without division, which the importer splits into dwords.
+
+mod float;
+mod integer;
+mod memory;
+
+use super::{convergence, link_builtins};
+use crate::llvm::{Builder, Module, Opcode, Type, Value, instructions};
+
+pub fn run(module: &Module) -> Result<(), String> {
+    lower_all(module)?;
+    let calls_routine = module
+        .functions()
+        .any(|function| function.count_basic_blocks() == 0 && Value::from(function).name().starts_with(ROUTINE_PREFIX));
+    if calls_routine {
+        link_builtins::run(module)?;
+        convergence::run(module)?;
+        module.run("always-inline,globaldce,function(instsimplify,simplifycfg)");
+        // The routines use intrinsics too, though none that leads to another routine.
+        lower_all(module)?;
+    }
+    Ok(())
+}
+
+const ROUTINE_PREFIX: &str = "ocl.";
+
+/// Calls a function of `libocl/cl/*_routines.cl`.
+fn routine<'c>(builder: &Builder<'_, 'c>, name: &str, result: Type<'c>, args: &[Value<'c>]) -> Value<'c> {
+    builder.call(&format!("{ROUTINE_PREFIX}{name}"), result, args)
+}
+
+/// Intrinsics that only inform the optimiser, and traps, since a kernel has nowhere to trap to.
+const WITHOUT_EFFECT: &[&str] =
+    &["assume", "dbg.", "lifetime.", "experimental.noalias.", "donothing", "sideeffect", "prefetch", "trap"];
+
+fn lower_all(module: &Module) -> Result<(), String> {
+    let builder = Builder::new(module);
+    for inst in module.definitions().flat_map(instructions) {
+        builder.before(inst);
+        let replacement = match inst.intrinsic() {
+            Some(name) if WITHOUT_EFFECT.iter().any(|prefix| name.starts_with(prefix)) => {
+                inst.erase();
+                continue;
+            }
+            Some(name) if ["memcpy.", "memmove.", "memset."].iter().any(|prefix| name.starts_with(prefix)) => {
+                memory::lower(&builder, name, inst)?;
+                inst.erase();
+                continue;
+            }
+            Some(name) => lower_call(&builder, without_types(name), inst),
+            None => lower_instruction(&builder, inst),
+        };
+        if let Some(replacement) = replacement {
+            inst.replace_and_erase(replacement);
+        }
+    }
+    module.run("function(dce)");
+    Ok(())
+}
+
+/// `uadd.sat` for `uadd.sat.i32`.
+fn without_types(mut name: &str) -> &str {
+    while let Some((stem, last)) = name.rsplit_once('.')
+        && last.ends_with(|c: char| c.is_ascii_digit())
+    {
+        name = stem;
+    }
+    name
+}
+
+fn lower_call<'c>(builder: &Builder<'_, 'c>, name: &str, call: Value<'c>) -> Option<Value<'c>> {
+    let args = call.arguments();
+    let ty = args.first()?.ty();
+    if ty.is_float() {
+        float::lower_call(builder, name, &args)
+    } else if ty.int_bits().is_some() {
+        integer::lower_call(builder, name, &args, call.ty())
+    } else if name == "ptrmask" {
+        let address = builder.cast(Opcode::LLVMPtrToInt, args[0], args[1].ty());
+        Some(builder.cast(Opcode::LLVMIntToPtr, builder.and(address, args[1]), ty))
+    } else {
+        None
+    }
+}
+
+fn lower_instruction<'c>(builder: &Builder<'_, 'c>, inst: Value<'c>) -> Option<Value<'c>> {
+    use Opcode::*;
+    let is_float = inst.ty().is_float();
+    match inst.opcode()? {
+        LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => integer::divide(builder, inst),
+        LLVMFAdd | LLVMFSub if is_float => float::contract(builder, inst),
+        LLVMFDiv if is_float => Some(float::divide(builder, inst)),
+        LLVMFRem if is_float => Some(routine(builder, "remainder_float", inst.ty(), &[0, 1].map(|i| inst.operand(i)))),
+        LLVMSIToFP | LLVMUIToFP if is_float => float::from_integer(builder, inst),
+        LLVMFPToSI | LLVMFPToUI if inst.operand(0).ty().is_float() => float::to_integer(builder, inst),
+        _ => None,
+    }
+}

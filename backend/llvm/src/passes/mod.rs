@@ -1,0 +1,93 @@
+//! The passes on LLVM IR, in order. They leave the subset that the importer reads.
+//!
+//! LLVM's own passes are named one by one: `default<O2>` takes longer and shapes control flow for a CPU.
+
+mod convergence;
+mod copy_arguments;
+mod inline;
+mod link_builtins;
+mod lower_intrinsics;
+mod remove_gep;
+mod scalarize;
+
+pub use remove_gep::Offset;
+
+use crate::call_graph::CallGraph;
+use crate::llvm::{AttributeLoc, Module, attribute_kind, is_kernel};
+use cruller_abi::DebugFlags;
+use inkwell::module::Linkage;
+
+pub struct Settings {
+    /// False under `-cl-opt-disable`.
+    pub optimize: bool,
+    pub debug: DebugFlags,
+}
+
+pub type Pass = fn(&Module, &Settings) -> Result<(), String>;
+
+pub const PASSES: &[(&str, Pass)] = &[
+    ("promote", promote),
+    ("link-builtins", |module, _| link_builtins::run(module)),
+    ("convergence", |module, _| convergence::run(module)),
+    ("inline", inline::run),
+    ("copy-arguments", |module, _| copy_arguments::run(module)),
+    ("optimize", optimize),
+    ("scalarize", |module, _| scalarize::run(module)),
+    ("lower-intrinsics", |module, _| lower_intrinsics::run(module)),
+    ("remove-gep", |module, _| remove_gep::run(module)),
+    ("lower-switch", lower_switch),
+];
+
+pub fn run_all(module: &Module, settings: &Settings, mut after: impl FnMut(&str)) -> Result<(), String> {
+    for (name, pass) in PASSES {
+        pass(module, settings)?;
+        after(name);
+        if settings.debug.verify {
+            module.check().map_err(|error| format!("internal compiler error after {name}: {error}"))?;
+        }
+    }
+    Ok(())
+}
+
+/// Drops what no kernel uses, and turns variables into values, so that the inliner sees true sizes.
+fn promote(module: &Module, _: &Settings) -> Result<(), String> {
+    for function in module.definitions() {
+        // This also gives a body to C99's `inline`, which clang leaves to some other unit.
+        function.set_linkage(if is_kernel(function) { Linkage::External } else { Linkage::Internal });
+        function.remove_enum_attribute(AttributeLoc::Function, attribute_kind("optnone"));
+    }
+    for variable in module.variables().filter(|variable| !variable.is_declaration()) {
+        if variable.get_linkage() == Linkage::External {
+            variable.set_linkage(Linkage::Internal);
+        }
+    }
+    module.run("globaldce");
+    // Before any branch is folded, so that whether recursion is refused does not depend on the optimiser.
+    CallGraph::new(module)?;
+    module.run("function(lower-expect,sroa,early-cse,simplifycfg)");
+    Ok(())
+}
+
+fn optimize(module: &Module, settings: &Settings) -> Result<(), String> {
+    if !settings.optimize {
+        module.run("function(sroa,lower-constant-intrinsics,simplifycfg)");
+        return Ok(());
+    }
+    let passes = [
+        "sroa,early-cse,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,simplifycfg",
+        "loop-mssa(loop-rotate,licm),loop(loop-deletion,loop-unroll-full)",
+        // What is left for this one is `#pragma unroll` with a count.
+        "loop-unroll<O2;no-partial;no-runtime;no-peeling>",
+        // Unrolling has made indices constant.
+        "sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg",
+    ];
+    module.run(&format!("function({})", passes.join(",")));
+    Ok(())
+}
+
+/// Turns `switch` into branches, after sharing and hoisting the arithmetic that the lowering passes spelled out.
+fn lower_switch(module: &Module, settings: &Settings) -> Result<(), String> {
+    let tidy = if settings.optimize { "early-cse,dce,loop-mssa(licm),simplifycfg," } else { "" };
+    module.run(&format!("function({tidy}lower-switch),globaldce"));
+    Ok(())
+}

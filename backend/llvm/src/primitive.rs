@@ -1,0 +1,66 @@
+//! The functions that stand for operations of our IR in LLVM IR. `libocl` and the passes call them.
+
+use crate::llvm::{Builder, Type, Value};
+use cruller_abi::{Half, LaunchValue};
+use cruller_codegen::ir::{MathFunction, Op, Sign};
+
+const PREFIX: &str = "gpu.";
+
+#[derive(Clone, Copy)]
+pub enum Primitive {
+    /// Takes the operation's own operands.
+    Plain(Op),
+    /// Takes a constant dimension.
+    PerDimension(fn(u8) -> Op),
+    /// Takes the constant numbers of a kernel argument and of a dword in it.
+    ArgDword,
+    /// Takes `cl_mem_fence_flags`.
+    Fence,
+}
+
+impl Primitive {
+    pub fn named(symbol: &str) -> Option<Self> {
+        use Primitive::{PerDimension, Plain};
+        Some(match symbol.strip_prefix(PREFIX)? {
+            "local_id" => PerDimension(Op::LocalId),
+            "group_id" => PerDimension(Op::GroupId),
+            "local_size" => PerDimension(|dimension| Op::Launch(LaunchValue::LocalSize(dimension))),
+            "global_size" => PerDimension(|dimension| Op::Launch(LaunchValue::GlobalSize(dimension))),
+            "group_count" => PerDimension(|dimension| Op::Launch(LaunchValue::GroupCount(dimension))),
+            "global_offset_low" => PerDimension(|d| Op::Launch(LaunchValue::GlobalOffset(d, Half::Low))),
+            "global_offset_high" => PerDimension(|d| Op::Launch(LaunchValue::GlobalOffset(d, Half::High))),
+            "work_dim" => Plain(Op::Launch(LaunchValue::WorkDim)),
+            "arg_dword" => Self::ArgDword,
+            "fence" => Self::Fence,
+            "barrier" => Plain(Op::Barrier),
+            "mul_hi.i32" | "mul_hi.i64" => Plain(Op::MulHi(Sign::Signed)),
+            "mul_hi.u32" | "mul_hi.u64" => Plain(Op::MulHi(Sign::Unsigned)),
+            "float_to_int" => Plain(Op::FloatToInt(Sign::Signed)),
+            "float_to_uint" => Plain(Op::FloatToInt(Sign::Unsigned)),
+            "reciprocal" => Plain(Op::Math(MathFunction::Reciprocal)),
+            "rsqrt" => Plain(Op::Math(MathFunction::Rsqrt)),
+            "exp2" => Plain(Op::Math(MathFunction::Exp2)),
+            "log2" => Plain(Op::Math(MathFunction::Log2)),
+            "sin" => Plain(Op::Math(MathFunction::Sin)),
+            "cos" => Plain(Op::Math(MathFunction::Cos)),
+            name if name.starts_with("ptr_add.") => Plain(Op::PtrAdd),
+            _ => return None,
+        })
+    }
+
+    /// The primitive that a value is a call of.
+    pub fn called_by(value: Value) -> Option<Self> {
+        Self::named(&Value::from(value.callee()?).name())
+    }
+
+    pub fn is_pure(self) -> bool {
+        !matches!(self, Self::Fence | Self::Plain(Op::Barrier))
+    }
+}
+
+/// Calls a pure primitive.
+pub fn call<'c>(builder: &Builder<'_, 'c>, name: &str, result: Type<'c>, args: &[Value<'c>]) -> Value<'c> {
+    let call = builder.call(&format!("{PREFIX}{name}"), result, args);
+    builder.module().mark_pure(call.callee().expect("the call is direct"));
+    call
+}
