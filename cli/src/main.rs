@@ -1,5 +1,7 @@
 //! The cruller command.
 
+mod compile;
+mod disasm;
 mod run;
 
 use std::process::ExitCode;
@@ -12,11 +14,17 @@ use clap::Parser;
 enum Cruller {
     /// Run a program with Cruller as its only OpenCL driver
     Run(run::Arguments),
+    /// Compile OpenCL C to a program binary; needs no GPU
+    Compile(compile::Arguments),
+    /// Disassemble a program binary or raw machine code
+    Disasm(disasm::Arguments),
 }
 
 fn main() -> ExitCode {
     let result = match Cruller::parse() {
         Cruller::Run(arguments) => run::run(arguments),
+        Cruller::Compile(arguments) => compile::run(arguments),
+        Cruller::Disasm(arguments) => disasm::run(arguments),
     };
     result.unwrap_or_else(|error| {
         eprintln!("cruller: {error:#}");
