@@ -2,6 +2,8 @@
 //!
 //! The tests use the products in `target/release`, which `./test` builds first and `cargo test` alone does not.
 
+pub mod fuzz;
+pub mod iga;
 mod known_failures;
 pub mod piglit;
 mod target;
@@ -46,7 +48,3 @@ pub fn shared(name: &str) -> Option<PathBuf> {
 pub fn report(line: &str) {
     io::stderr().write_all(format!("{line}\n").as_bytes()).expect("stderr is open");
 }
-//! Tests of the whole driver against outside programs.
-
-pub mod fuzz;
-pub mod iga;
