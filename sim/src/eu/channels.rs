@@ -1,6 +1,6 @@
 //! Which channels of an instruction run: the execution mask and the predicate (IVB PRM vol4 part3, 3.4 and 6.2).
 
-use cruller_isa::inst::{Instruction, Predicate, PredicateControl};
+use cruller_isa::inst::{Instruction, MathFunction, Opcode, Predicate, PredicateControl};
 
 use super::lanes::first_lanes;
 use super::thread::{Registers, Thread, layout};
@@ -25,7 +25,7 @@ impl Channels {
         let first_lane = instruction.channel_offset;
         let first_flag_bit = 16 * instruction.flag.subregister() + first_lane;
         require!(u32::from(first_lane) + count <= 32, "the channels end beyond lane 31");
-        let uses_flag = instruction.predicate.is_some() || instruction.condition.is_some() && sets_flags(instruction);
+        let uses_flag = instruction.predicate.is_some() || sets_flags(instruction);
         require!(!uses_flag || u32::from(first_flag_bit) + count <= 32, "the channels end beyond the flag register");
         let all = first_lanes(count);
         Ok(Self {
@@ -103,8 +103,8 @@ impl Channels {
     }
 }
 
-/// `sel` and `csel` use their condition without recording it.
+/// `sel` and `csel` use their condition without recording it, and the IEEE macros record an early result without one.
 pub fn sets_flags(instruction: &Instruction) -> bool {
-    use cruller_isa::inst::Opcode::{Csel, Sel};
-    instruction.condition.is_some() && !matches!(instruction.opcode, Sel | Csel)
+    instruction.condition.is_some() && !matches!(instruction.opcode, Opcode::Sel | Opcode::Csel)
+        || matches!(instruction.math_function(), Some(MathFunction::InvM | MathFunction::RsqrtM))
 }

@@ -178,11 +178,12 @@ impl Decoder<'_> {
         let device = self.code.device;
         let (instruction, next) = self.decode(offset)?;
         require!(instruction.opcode != Opcode::Illegal, "the thread reached an illegal opcode");
+        // A message explains itself better than the general rule on descriptors does, so it comes first.
+        let send = instruction.as_send().map(|info| Send::new(device, &instruction, info).map(Box::new)).transpose()?;
         rules::check(device, &instruction, rules::Scope::Hardware).map_err(|rule| Violation::new(rule.text))?;
         self.cost += issue_cost(&instruction);
 
-        let work = if let Some(info) = instruction.as_send() {
-            let send = Box::new(Send::new(device, &instruction, info)?);
+        let work = if let Some(send) = send {
             if send.ends_thread() {
                 return Ok((Some(Exit::EndOfThread(send)), next));
             }

@@ -30,7 +30,10 @@ const BARRIER_ENABLE: u32 = 1 << 29;
 fn hardware_thread_ids(device: Device) -> Vec<u32> {
     let topology = device.topology();
     let per_subslice = device.ids_per_subslice.unwrap_or(topology.threads_per_subslice());
-    let per_slice = device.thread_ids() / topology.slices;
+    // The largest Gen9 parts would outgrow the id's field in r0.5, so their slices are taken to have no gaps.
+    let fits = device.thread_ids() <= device.thread_id_mask + 1;
+    let per_slice =
+        if fits { device.thread_ids() / topology.slices } else { per_subslice * topology.subslices_per_slice };
     let per_eu = if per_subslice.is_power_of_two() {
         topology.threads_per_eu.next_power_of_two()
     } else {

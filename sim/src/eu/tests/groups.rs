@@ -1,0 +1,100 @@
+//! Dispatch, barriers, local memory and the ways a walker stops.
+
+use std::sync::atomic::AtomicBool;
+
+use cruller_isa::inst::Type::*;
+use cruller_isa::message::AtomicOp;
+
+use super::*;
+
+/// Each lane stores its index in local memory and, after a barrier, loads that of the opposite lane.
+fn reverse_through_slm(rig: &Rig) -> Vec<Instruction> {
+    let store = vec![
+        Instruction::mov(8, dst(20, UD), src(LANE_OFFSET, UD, 8)),
+        Instruction::mov(8, dst(21, UD), src(LANE, UD, 8)),
+        rig.send(untyped(Access::Write, Space::SLM), 0, 20),
+    ];
+    let load = vec![
+        op(Opcode::Add, 8, dst(20, D), &[src(LANE_OFFSET, D, 8).negated(), Src::d(4 * 63)]),
+        rig.send(untyped(Access::Read, Space::SLM), 22, 20),
+    ];
+    [store, rig.barrier(), load].concat()
+}
+
+fn with_slm(name: &str) -> Rig {
+    Rig { threads: 8, groups: 5, slm_bytes: 4096, barrier_enable: true, ..Rig::new(name) }
+}
+
+#[test]
+fn threads_meet_at_a_barrier() {
+    for name in ["ivb", "skl", "icl"] {
+        let mut rig = with_slm(name);
+        assert_eq!(rig.compute(&reverse_through_slm(&rig), 22), Vec::from_iter((0..64).rev()));
+    }
+}
+
+#[test]
+fn haswell_kernels_must_pass_on_their_slm_index() {
+    let mut rig = Rig { groups: 1, ..with_slm("hsw") };
+    assert_names(&rig.fault(&reverse_through_slm(&rig)), "SLM index");
+    let pass_on = Instruction::mov(1, Dst::reg(Reg::State, 4, UW), Src::scalar(2, UW)).no_mask().switching();
+    assert_eq!(rig.compute(&[vec![pass_on], reverse_through_slm(&rig)].concat(), 22)[0], 63);
+}
+
+#[test]
+fn misused_barriers_are_faults() {
+    let mut rig = Rig { groups: 1, ..with_slm("icl") };
+    let mut constant_id = rig.barrier();
+    constant_id[0] = Instruction::mov(8, dst(99, UD), Src::ud(0));
+    assert_names(&rig.fault(&constant_id), "names barrier");
+    assert_names(&rig.fault(&[Instruction::wait()]), "follows no barrier message");
+
+    let first_thread_skips = vec![
+        op(Opcode::Cmp, 1, dst(90, UD), &[Src::scalar(32 * LANE, UD), Src::ud(0)])
+            .with_condition(cruller_isa::inst::Condition::Eq, Default::default()),
+        Instruction::jmpi(5).predicated(Default::default(), false),
+    ];
+    assert_names(
+        &rig.fault(&[first_thread_skips, rig.barrier()].concat()),
+        "7 of 8 threads reached the barrier and 1 ended",
+    );
+    rig.barrier_enable = false;
+    assert_names(&rig.fault(&rig.barrier()), "Barrier Enable");
+}
+
+#[test]
+fn every_lane_of_every_group_runs_once() {
+    let mut rig = Rig { groups: 200, threads: 3, right_mask: 0x1f, ..Rig::new("skl") };
+    let count = Message::Atomic { op: AtomicOp::Add, space: RAW, lanes: 8, bytes: 4, returns: false, header: false };
+    let body = vec![
+        Instruction::mov(8, dst(20, UD), Src::ud(0)),
+        op(Opcode::Add, 8, dst(21, UD), &[Src::scalar(4, UD), Src::ud(1)]),
+        rig.send(count, 0, 20),
+    ];
+    let stats = rig.run(&[body, rig.end()].concat()).unwrap();
+    assert_eq!(rig.buffer[0], 21 * (1..=200).sum::<u32>());
+    assert_eq!((stats.threads, stats.instructions, stats.sends), (600, 3000, 1200));
+}
+
+#[test]
+fn an_endless_kernel_can_be_stopped() {
+    static CANCELLED: AtomicBool = AtomicBool::new(true);
+    let mut rig = Rig { groups: 4, ..Rig::new("skl") };
+    assert_eq!(rig.run(&[Instruction::jmpi(0)]), Err(Stop::OverBudget));
+    rig.control = Control { cancel: Some(&CANCELLED), ..Control::default() };
+    assert_eq!(rig.run(&[Instruction::jmpi(0)]), Err(Stop::Cancelled));
+}
+
+#[test]
+fn changed_code_at_the_same_address_is_decoded_again() {
+    let mut rig = Rig::new("skl");
+    for value in [1, 2, 1] {
+        assert_eq!(rig.compute(&[Instruction::mov(8, dst(20, UD), Src::ud(value))], 20), [value; 8]);
+    }
+}
+
+#[test]
+fn a_thread_must_end_with_its_own_id() {
+    let mut rig = Rig::new("skl");
+    assert_names(&rig.fault(&[Instruction::mov(8, dst(0, UD), Src::ud(0))]), "thread id");
+}
