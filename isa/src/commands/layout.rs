@@ -121,6 +121,9 @@ pub struct Table {
 /// No layout is longer; one more lets every field be read as a pair of dwords.
 const PADDED_DWORDS: usize = 23;
 
+/// Bit 47 and all above it.
+const SIGN_BITS: u64 = u64::MAX << 47;
+
 /// Why dwords are not a layout that we know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum UnpackError {
@@ -174,9 +177,12 @@ impl Table {
         unread[0] ^= self.header(generation);
         for (field, value) in self.fields.iter().zip(values) {
             let Some(Place { dword, mask, shift }) = field.place(generation) else { continue };
-            *value = ((u64::from(unread[dword + 1]) << 32 | u64::from(unread[dword])) & mask) >> shift;
-            unread[dword] &= !mask as u32;
-            unread[dword + 1] &= (!mask >> 32) as u32;
+            let pair = u64::from(unread[dword + 1]) << 32 | u64::from(unread[dword]);
+            *value = (pair & mask) >> shift;
+            // The kernel's relocations repeat bit 47 of an address in the bits above (Linux `i915_gem_execbuffer.c`).
+            let is_extended = field.is_address && mask >> 47 == 1 && pair & SIGN_BITS == SIGN_BITS;
+            let rest = pair & !mask & if is_extended { !SIGN_BITS } else { u64::MAX };
+            (unread[dword], unread[dword + 1]) = (rest as u32, (rest >> 32) as u32);
         }
         match unread.iter().position(|&bits| bits != 0) {
             Some(dword) => Err(UnpackError::ReservedBits { layout: self.name, dword, bits: unread[dword] }),

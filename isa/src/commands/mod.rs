@@ -104,6 +104,14 @@ mod tests {
     }
 
     #[test]
+    fn a_48_bit_address_may_be_sign_extended() {
+        let address = |high| PipeControl::unpack(Generation::Gen9, &[0x7a00_0004, 0, 8, high, 0, 0]).map(|c| c.address);
+        assert_eq!(address(0xffff_8001), Ok(0x8001_0000_0008));
+        assert_eq!(address(0x0000_8001), Ok(0x8001_0000_0008));
+        assert!(address(0xffff_0001).is_err());
+    }
+
+    #[test]
     fn reserved_bits_wrong_lengths_and_unknown_opcodes_are_refused() {
         let reserved = Command::unpack(Generation::Gen9, &[0x7004_0000, 1 << 20]);
         assert_eq!(reserved, Err(UnpackError::ReservedBits { layout: "MEDIA_STATE_FLUSH", dword: 1, bits: 1 << 20 }));
