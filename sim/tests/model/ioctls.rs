@@ -1,0 +1,137 @@
+//! What the kernel refuses, and how a submission ends.
+
+use std::ptr::NonNull;
+use std::time::Duration;
+use std::{fs, io};
+
+use cruller_drm::{Buffer, Context, Errno, Listed, MapMode, Relocation, Submission, Topology};
+use cruller_isa::commands::{GpgpuWalker, Layout, MiBatchBufferEnd};
+use cruller_isa::inst::Instruction;
+use cruller_sim::Options;
+
+use crate::rig::{Rig, STORED};
+
+fn errno<T>(result: io::Result<T>) -> Option<Errno> {
+    result.err().as_ref().and_then(Errno::from_io_error)
+}
+
+fn listed(buffer: &Buffer, pinned_at: Option<u64>) -> Listed<'_> {
+    Listed { buffer, written: false, pinned_at, relocations: &[] }
+}
+
+fn empty_batch(rig: &Rig) -> Buffer {
+    let batch = Buffer::new(&rig.gpu, 8192).unwrap();
+    let end = MiBatchBufferEnd {}.to_dwords(rig.device.generation);
+    batch.map(MapMode::WriteBack).unwrap().write(0, bytemuck::cast_slice(&end));
+    batch
+}
+
+#[test]
+fn the_gpu_describes_itself() {
+    let (skl, ivb) = (Rig::new("skl"), Rig::new("ivb"));
+    assert_eq!(skl.gpu.pci_id().unwrap(), skl.device.pci_id());
+    assert_eq!(skl.gpu.topology().unwrap(), Topology { slices: 1, subslices: 3, eus: 24, fewest_eus_in_a_subslice: 8 });
+    assert_eq!(errno(ivb.gpu.topology()), Some(Errno::NODEV));
+    assert!(skl.gpu.can_soft_pin().unwrap() && !ivb.gpu.can_soft_pin().unwrap());
+    assert_eq!(ivb.context.address_space_size().unwrap(), 2 << 30);
+    assert_eq!(errno(skl.gpu.param(9999)), Some(Errno::INVAL));
+}
+
+#[test]
+fn bad_submissions_are_refused() {
+    let rig = Rig::new("skl");
+    let (batch, other) = (empty_batch(&rig), &rig.output);
+    let submit = |buffers: &[Listed], batch_start, batch_len| {
+        errno(rig.context.submit(&Submission { buffers, batch_start, batch_len }))
+    };
+    let relocated = |offset, target| {
+        submit(&[Listed { relocations: &[Relocation { offset, target, delta: 0 }], ..listed(&batch, None) }], 0, 8)
+    };
+    assert_eq!(submit(&[listed(other, None), listed(&batch, Some(0x1000))], 0, 8), None);
+    assert_eq!(submit(&[], 0, 8), Some(Errno::INVAL));
+    assert_eq!(submit(&[listed(&batch, None)], 4, 8), Some(Errno::INVAL));
+    assert_eq!(submit(&[listed(&batch, None)], 8, 8192), Some(Errno::INVAL));
+    assert_eq!(submit(&[listed(&batch, None), listed(&batch, None)], 0, 8), Some(Errno::INVAL));
+    assert_eq!(submit(&[Listed { written: true, ..listed(&batch, None) }], 0, 8), Some(Errno::INVAL));
+    assert_eq!(submit(&[listed(&batch, Some(0x800))], 0, 8), Some(Errno::INVAL));
+    assert_eq!(submit(&[listed(other, Some(0x2000)), listed(&batch, Some(0x1000))], 0, 8), Some(Errno::NOSPC));
+    assert_eq!(relocated(8184, 0), None);
+    assert_eq!(relocated(8188, 0), Some(Errno::INVAL));
+    assert_eq!(relocated(18, 0), Some(Errno::INVAL));
+    assert_eq!(relocated(16, 1), Some(Errno::NOENT));
+}
+
+#[test]
+fn gen7_refuses_a_batch_without_an_end_and_more_than_its_address_space() {
+    let mut rig = Rig::new("ivb");
+    let (batch, huge) = (empty_batch(&rig), Buffer::new(&rig.gpu, 2 << 30).unwrap());
+    let buffers = [listed(&huge, None), listed(&batch, None)];
+    assert_eq!(
+        errno(rig.context.submit(&Submission { buffers: &buffers, batch_start: 0, batch_len: 8 })),
+        Some(Errno::NOSPC)
+    );
+    rig.remove::<MiBatchBufferEnd>();
+    assert_eq!(errno(rig.submit(false)), Some(Errno::INVAL));
+}
+
+#[test]
+fn later_generations_relocate_too() {
+    let rig = Rig::new("icl");
+    rig.submit(false).unwrap();
+    assert_eq!(rig.result(), Ok(STORED));
+}
+
+#[test]
+fn host_pages_are_used_in_place() {
+    let rig = Rig::new("ivb");
+    let page = memmap2::MmapRaw::from(memmap2::MmapMut::map_anon(4096).unwrap());
+    let start = NonNull::new(page.as_mut_ptr()).unwrap();
+    // SAFETY: the page outlives the one submission, which the test waits for.
+    let wrap = |size| unsafe { Buffer::from_host_pages(&rig.gpu, start, size) };
+    assert_eq!(errno(wrap(100)), Some(Errno::INVAL));
+    let output = wrap(4096).unwrap();
+    assert_eq!(errno(output.map(MapMode::WriteBack)), Some(Errno::NODEV));
+    let rig = Rig { output, ..rig };
+    rig.submit(false).unwrap();
+    assert!(rig.output.wait(None).unwrap());
+    // SAFETY: the page is aligned and mapped, and the GPU is done with it.
+    assert_eq!(unsafe { start.cast::<[u32; 8]>().read() }, STORED);
+}
+
+#[test]
+fn a_hang_bans_its_context_and_no_other() {
+    let mut rig = Rig::new("skl");
+    rig.edit(|walker: &mut GpgpuWalker| walker.end_x = 0);
+    assert!(rig.run().unwrap_err().starts_with("GPGPU_WALKER at 0x"));
+    assert_eq!(errno(rig.submit(true)), Some(Errno::IO));
+    rig.edit(|walker: &mut GpgpuWalker| walker.end_x = 1);
+    rig.context = Context::new(&rig.gpu).unwrap();
+    assert_eq!(rig.run(), Ok(STORED));
+}
+
+#[test]
+fn submission_does_not_wait_and_closing_abandons_an_endless_kernel() {
+    let mut rig = Rig::new("skl");
+    rig.kernel.insert(0, Instruction::jmpi(0));
+    rig.submit(true).unwrap();
+    assert!(!rig.output.wait(Some(Duration::from_millis(20))).unwrap(), "{:?}", rig.model.last_fault());
+    assert!(rig.output.is_busy().unwrap());
+}
+
+#[test]
+fn each_walker_appends_a_line_of_statistics() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut rig = Rig::with_options("skl", Options { stats: Some(file.path().into()), ..Options::default() });
+    for groups in [1, 5] {
+        rig.edit(|walker: &mut GpgpuWalker| walker.end_x = groups);
+        assert_eq!(rig.run(), Ok(STORED));
+    }
+    let counts = |line| {
+        let walker: serde_json::Value = serde_json::from_str(line).unwrap();
+        ["simd", "threads", "instructions", "sends"].map(|key| walker[key].as_u64().unwrap())
+    };
+    assert_eq!(
+        fs::read_to_string(file.path()).unwrap().lines().map(counts).collect::<Vec<_>>(),
+        [[8, 1, 3, 2], [8, 5, 15, 10]]
+    );
+}
