@@ -4,7 +4,9 @@ mod compile;
 mod disasm;
 mod run;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 
 use clap::Parser;
 
@@ -18,6 +20,12 @@ enum Cruller {
     Compile(compile::Arguments),
     /// Disassemble a program binary or raw machine code
     Disasm(disasm::Arguments),
+    /// Measure Cruller beside its peers and print the ratios
+    #[command(disable_help_flag = true)]
+    Bench {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -25,9 +33,15 @@ fn main() -> ExitCode {
         Cruller::Run(arguments) => run::run(arguments),
         Cruller::Compile(arguments) => compile::run(arguments),
         Cruller::Disasm(arguments) => disasm::run(arguments),
+        Cruller::Bench { arguments } => bench(&arguments),
     };
     result.unwrap_or_else(|error| {
         eprintln!("cruller: {error:#}");
         ExitCode::FAILURE
     })
+}
+
+/// Becomes the executable that `bench/main.rs` builds.
+fn bench(arguments: &[OsString]) -> anyhow::Result<ExitCode> {
+    Err(Command::new(run::beside_us("cruller-bench")?).args(arguments).exec().into())
 }

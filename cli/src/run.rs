@@ -36,7 +36,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Driver {
+enum Driver {
     /// Cruller
     Cruller,
     /// Cruller's real-hardware path, system calls and all, on the model
@@ -77,7 +77,7 @@ fn default_model(driver: Driver) -> Result<Option<Device>> {
 }
 
 /// Makes `driver` the command's only OpenCL driver, on the given model or else on the real GPU.
-pub fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
+fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
     let icd = if driver == Driver::Intel {
         ensure!(Path::new(INTEL_ICD).exists(), "{INTEL_ICD} is missing; install the package intel-opencl-icd");
         command.env(Options::RULES_VARIABLE, "common");
