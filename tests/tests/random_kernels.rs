@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cruller_tests::fuzz::{self, Case, launch, reference};
+use cruller_tests::{Driver, Target};
 use rayon::prelude::*;
 
 /// Sharing a program saves starting the reference's compiler and our driver for each kernel.
 const KERNELS_PER_PROGRAM: usize = 6;
-const DEVICES: [&str; 3] = ["skl", "ivb", "icl"];
 const WIDTHS: [&str; 3] = ["simd8", "simd16", "simd32"];
 const STRESS: [&str; 7] = ["", "no-uniform", "untraced", "", "no-inline", "far-jumps", "no-schedule"];
-const TIME_LIMIT_SECONDS: &str = "300";
 
 fn setting(name: &str) -> Option<String> {
     std::env::var(format!("CRULLER_FUZZ_{name}")).ok()
@@ -29,31 +28,44 @@ fn seeds() -> Range<u64> {
 
 /// One way to compile and run a program.
 struct Mode {
-    /// `system` is whatever the ICD loader finds first.
-    driver: String,
-    device: String,
+    /// `None` is PoCL, on the host.
+    target: Option<Target>,
     flags: String,
 }
 
+/// The settings that select this mode alone.
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(Target { driver, device }) = self.target else { return f.write_str("CRULLER_FUZZ_DRIVER=pocl") };
         write!(
             f,
-            "CRULLER_FUZZ_DRIVER={} CRULLER_FUZZ_DEVICES={} CRULLER_FUZZ_FLAGS={}",
-            self.driver, self.device, self.flags
+            "CRULLER_FUZZ_DRIVER={} CRULLER_FUZZ_DEVICES={device} CRULLER_FUZZ_FLAGS={}",
+            driver.name(),
+            self.flags
         )
+    }
+}
+
+impl Mode {
+    fn plain(target: Option<Target>) -> Self {
+        Self { target, flags: String::new() }
     }
 }
 
 /// Each device runs a program twice, once spilling. Between them, three devices cover every width both ways.
 fn modes(program: usize) -> Vec<Mode> {
-    let driver = setting("DRIVER").unwrap_or("cruller".to_owned());
-    let devices = setting("DEVICES").unwrap_or(DEVICES.join(","));
+    let driver = match setting("DRIVER").as_deref() {
+        None | Some("cruller") => Driver::Cruller,
+        Some("intel") => Driver::Intel,
+        Some("pocl") => return vec![Mode::plain(None)],
+        Some(other) => panic!("CRULLER_FUZZ_DRIVER is cruller, intel or pocl, not {other}"),
+    };
+    let usual_devices = if driver == Driver::Intel { "skl,icl" } else { "skl,ivb,icl" };
     let mut modes = Vec::new();
-    for (index, device) in devices.split(',').enumerate() {
+    for (index, device) in setting("DEVICES").map_or(usual_devices, |list| list.leak()).split(',').enumerate() {
         let flags = |spill: usize| {
-            let (width, stress) =
-                (WIDTHS[(program + index + spill) % 3], STRESS[(program + 2 * index + 3 * spill) % STRESS.len()]);
+            let width = WIDTHS[(program + index + spill) % WIDTHS.len()];
+            let stress = STRESS[(program + 2 * index + 3 * spill) % STRESS.len()];
             ["verify", width, ["", "spill"][spill], stress]
                 .into_iter()
                 .filter(|flag| !flag.is_empty())
@@ -62,10 +74,10 @@ fn modes(program: usize) -> Vec<Mode> {
         };
         let all = match setting("FLAGS") {
             Some(flags) => vec![flags],
-            None if driver == "cruller" => vec![flags(0), flags(1)],
+            None if driver == Driver::Cruller => vec![flags(0), flags(1)],
             None => vec![String::new()],
         };
-        modes.extend(all.into_iter().map(|flags| Mode { driver: driver.clone(), device: device.to_owned(), flags }));
+        modes.extend(all.into_iter().map(|flags| Mode { target: Some(Target { driver, device }), flags }));
     }
     modes
 }
@@ -74,20 +86,15 @@ fn modes(program: usize) -> Vec<Mode> {
 fn execute(cases: &[Case], mode: &Mode) -> Result<Vec<u8>, String> {
     let file = tempfile::Builder::new().suffix(".cl").tempfile().unwrap();
     std::fs::write(&file, fuzz::source(cases)).unwrap();
-    let client = Path::new(env!("CARGO_BIN_EXE_run-kernels"));
-    let mut command = Command::new("timeout");
-    command.arg(TIME_LIMIT_SECONDS).env("CRULLER_DEBUG", &mode.flags).env("CRULLER_CACHE", "off");
-    if mode.driver != "system" {
-        command.arg(client.with_file_name("cruller")).args([
-            "run",
-            "--device",
-            &mode.device,
-            "--driver",
-            &mode.driver,
-            "--",
-        ]);
+    let client = env!("CARGO_BIN_EXE_run-kernels");
+    let mut command = mode.target.map_or_else(|| Command::new(client), |target| target.command(client));
+    if mode.target.is_none() {
+        command.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd").env("POCL_KERNEL_CACHE", "0");
     }
-    command.arg(client).arg(file.path()).args(cases.iter().map(|case| format!("{}:{}", case.name(), case.group_size)));
+    command
+        .env("CRULLER_DEBUG", &mode.flags)
+        .arg(file.path())
+        .args(cases.iter().map(|case| format!("{}:{}", case.name(), case.group_size)));
     let output = command.output().unwrap();
     if output.status.success() && output.stdout.len() == cases.len() * launch::memory_bytes() {
         Ok(output.stdout)
@@ -135,9 +142,9 @@ fn keep(case: &Case, mode: &Mode) -> PathBuf {
     path
 }
 
-#[test]
-fn random_kernels_agree_with_the_host() {
-    let cases: Vec<Case> = seeds().map(Case::generate).collect();
+/// `modes` gives those of the nth program.
+fn compare_with_the_host(seeds: Range<u64>, modes: fn(usize) -> Vec<Mode>) {
+    let cases: Vec<Case> = seeds.map(Case::generate).collect();
     assert!(!cases.is_empty(), "CRULLER_FUZZ_SEEDS is empty");
     let count_faults = |(program, cases): (usize, &[Case])| {
         let expected = reference::run(cases)
@@ -157,6 +164,19 @@ fn random_kernels_agree_with_the_host() {
     };
     let failures: usize = cases.par_chunks(KERNELS_PER_PROGRAM).enumerate().map(count_faults).sum();
     assert_eq!(failures, 0, "{failures} runs of {} kernels went wrong", cases.len());
+}
+
+#[test]
+fn random_kernels_agree_with_the_host() {
+    compare_with_the_host(seeds(), modes);
+}
+
+/// Other compilers check the generator and the reference, and Intel's code checks the model.
+#[test]
+fn other_drivers_agree_with_the_host() {
+    compare_with_the_host(0..6, |_| {
+        [None, Some(Target::intel("skl")), Some(Target::intel("icl"))].map(Mode::plain).into()
+    });
 }
 
 #[test]

@@ -7,10 +7,10 @@ use cruller_isa::inst::Instruction;
 use cruller_isa::rules::{self, Scope};
 use cruller_isa::{NATIVE_BYTES, compact, decode_all, disassemble, encode};
 use cruller_tests::fuzz::{self, Case};
-use cruller_tests::iga;
+use cruller_tests::{iga, piglit};
 use rayon::prelude::*;
 
-use crate::{device, piglit};
+use crate::device;
 
 fn ocloc(folder: &Path, arguments: &[&str]) {
     let output = Command::new("ocloc")
@@ -49,7 +49,9 @@ fn intel_code(source: &str, device: &str) -> Vec<Vec<u8>> {
 #[test]
 fn intels_kernels_decode_and_keep_the_rules() {
     let files = ["calls-struct.cl", "local-memory.cl", "i32-stack-array.cl", "gegl-rgb-gamma-u8-to-ragabaf.cl"];
-    let mut sources = files.map(|name| std::fs::read_to_string(piglit(name)).expect("Debian's piglit")).to_vec();
+    let chosen = piglit::execute_tests().into_iter().filter(|path| files.iter().any(|name| path.ends_with(name)));
+    let mut sources: Vec<_> = chosen.map(|path| std::fs::read_to_string(path).unwrap()).collect();
+    assert_eq!(sources.len(), files.len());
     sources.push(fuzz::source(&[0, 1].map(Case::generate)));
     sources.push("#ifdef cl_khr_fp64\nkernel void divide(global double *p) { p[get_global_id(0)] /= sqrt(p[0]); }\n#endif\nkernel void empty() {}".to_owned());
     [("skl", "skl"), ("icl", "icllp")].par_iter().for_each(|&(name, intel_name)| {

@@ -13,11 +13,21 @@ pub struct Program {
 
 object!(Program, clReleaseProgram, clGetProgramInfo);
 
+/// With `UTEST_SAVE_SOURCES=DIR`, keeps each program that built there, so that other tests can study its code.
+fn save_source(source: &str, options: &str) {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    let Some(directory) = std::env::var_os("UTEST_SAVE_SOURCES") else { return };
+    let name = format!("{:016x}.cl", BuildHasherDefault::<DefaultHasher>::new().hash_one((source, options)));
+    let text = format!("/*!\nbuild_options: {options}\n!*/\n{source}");
+    std::fs::write(std::path::Path::new(&directory).join(name), text).expect("UTEST_SAVE_SOURCES is a directory");
+}
+
 impl Context {
     /// A built program. The error of a failed build holds its log.
     pub fn build(&self, source: &str, options: &str) -> Result<Program> {
         let program = self.program(source)?;
         program.build(options)?;
+        save_source(source, options);
         Ok(program)
     }
 

@@ -1,0 +1,127 @@
+//! iga64 must read our compiler's bytes as the instructions that it meant, which it prints before encoding them.
+
+use std::path::{Path, PathBuf};
+
+use cruller_abi::protocol::{Dump, Input, Request};
+use cruller_abi::worker::{self, Worker};
+use cruller_tests::fuzz::{self, Case};
+use cruller_tests::{Target, binary, finish, iga, piglit, report, shared};
+use rayon::prelude::*;
+
+use crate::device;
+
+#[derive(Clone, Default)]
+struct Source {
+    name: String,
+    text: String,
+    options: String,
+    debug: &'static str,
+}
+
+impl Source {
+    /// A file in the format of piglit's program tests, which may name build options and another file.
+    fn read(path: &Path) -> Self {
+        let own = std::fs::read_to_string(path).unwrap();
+        let setting = |key| own.lines().find_map(|line| line.trim().strip_prefix(key)).map(str::trim);
+        let text =
+            setting("program_source_file:").map(|name| std::fs::read_to_string(path.with_file_name(name)).unwrap());
+        let options = setting("build_options:").unwrap_or_default().to_owned();
+        Self { name: path.display().to_string(), options, text: text.unwrap_or(own), debug: "" }
+    }
+}
+
+/// Checks every kernel on skl and icl, and returns the names of the sources that do not build.
+fn check(suite: &str, sources: &[Source]) -> Vec<String> {
+    let check_device = |name: &&str| {
+        let (device, worker) = (device(name), Worker::new(binary(worker::EXECUTABLE)));
+        let (mut kernels, mut instructions, mut refused) = (0, 0, Vec::new());
+        for source in sources {
+            let input = Input::Source { text: source.text.clone().into_bytes(), name: source.name.clone() };
+            let (options, debug) = (source.options.clone(), source.debug.parse().unwrap());
+            let response = worker.build(&Request {
+                options,
+                debug,
+                dump: Some(Dump::Asm),
+                ..Request::new(input, device.pci_id())
+            });
+            let Ok(program) = &response.result else {
+                refused.push(format!("{} on {name}: {}", source.name, response.log.lines().next().unwrap_or_default()));
+                continue;
+            };
+            for kernel in &program.kernels {
+                let meant = response
+                    .dump
+                    .iter()
+                    .find(|(of, _)| of.as_ref() == Some(&kernel.signature.name))
+                    .expect("a listing");
+                instructions += iga::compare(device, &kernel.code, &meant.1)
+                    .unwrap_or_else(|error| panic!("{} of {} on {name}:\n{error}", kernel.signature.name, source.name));
+                kernels += 1;
+            }
+        }
+        assert!(kernels > 0, "no kernel of {suite} builds for {name}: {refused:#?}");
+        report(&format!("iga64 agrees on {instructions} instructions in {kernels} kernels of {suite} for {name}"));
+        refused
+    };
+    ["skl", "icl"].par_iter().flat_map(check_device).collect()
+}
+
+fn read_all(paths: &[PathBuf]) -> Vec<Source> {
+    paths.iter().map(|path| Source::read(path)).collect()
+}
+
+const NONE: [String; 0] = [];
+
+#[test]
+fn piglits_kernels() {
+    let sources = read_all(&piglit::execute_tests());
+    // The run of the suite itself says which of them may fail to build.
+    let refused = check("piglit", &sources);
+    assert!(refused.len() < 2 * sources.len() / 5, "{refused:#?}");
+}
+
+#[test]
+fn the_shared_cases() {
+    let Some(directory) = shared("cases") else { return };
+    assert_eq!(check("cases", &read_all(&piglit::files_in(&directory, &["cl"]))), NONE);
+}
+
+#[test]
+fn the_copy_and_fill_kernels() {
+    let source = Source {
+        name: "transfer.cl".to_owned(),
+        text: cruller_kernel_builtins::SOURCE.to_owned(),
+        ..Source::default()
+    };
+    assert_eq!(check("kernel-builtins", &[source]), NONE);
+}
+
+#[test]
+fn the_kernels_of_utest_run() {
+    let directory = tempfile::tempdir().unwrap();
+    // Whether the cases pass is for their own test to say.
+    finish(Target::cruller("icl").command(binary("utest_run")).env("UTEST_SAVE_SOURCES", directory.path()));
+    let sources = read_all(&piglit::files_in(directory.path(), &["cl"]));
+    // A case may include a header that is gone by now.
+    let refused = check("utests", &sources);
+    assert!(refused.len() < sources.len() / 5, "{refused:#?}");
+}
+
+#[test]
+fn random_kernels() {
+    let flags = [
+        "simd8",
+        "simd16,spill",
+        "simd32",
+        "simd8,spill,no-inline",
+        "simd16,untraced,far-jumps",
+        "simd32,spill,no-uniform",
+    ];
+    let sources = (0..36).zip(flags.into_iter().cycle()).map(|(seed, debug)| Source {
+        name: format!("seed {seed} with {debug}"),
+        text: fuzz::source(&[Case::generate(seed)]),
+        options: "-w".to_owned(),
+        debug,
+    });
+    assert_eq!(check("random kernels", &sources.collect::<Vec<_>>()), NONE);
+}
