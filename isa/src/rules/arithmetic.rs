@@ -2,7 +2,7 @@
 
 use super::Scope::{Compiler, Hardware};
 use super::Test::Arithmetic;
-use super::footprint::{is_accumulator, is_dword};
+use super::footprint::{Subject, is_accumulator, is_dword};
 use super::{MESA_LOWERING, MESA_VALIDATOR, PRM, Rule};
 use crate::inst::Opcode::{self, *};
 use crate::inst::{Format, MathFunction, Place, Reg, ThreadControl, Type};
@@ -10,6 +10,12 @@ use crate::inst::{Format, MathFunction, Place, Reg, ThreadControl, Type};
 /// They take dwords as plain bits.
 fn is_bit_field(opcode: Opcode) -> bool {
     matches!(opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl)
+}
+
+fn converts_wide_and_narrow(i: &Subject) -> bool {
+    let narrow = |ty: Type| ty.bytes() == 1 || ty == Type::HF;
+    let wide = |ty: Type| ty.bytes() == 8 && ty != Type::NF;
+    narrow(i.dst.ty) && i.reads_type(wide) || wide(i.dst.ty) && i.reads_type(narrow)
 }
 
 pub(super) const RULES: &[Rule] = &[
@@ -78,14 +84,26 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "wide-conversion",
-        text: "nothing converts directly between a 64-bit type and bytes or halves",
+        text: "mov does not convert directly between a 64-bit type and bytes or halves",
         source: MESA_VALIDATOR,
         scope: Hardware,
-        test: Arithmetic(|i| {
-            let narrow = |ty: Type| ty.bytes() == 1 || ty == Type::HF;
-            let wide = |ty: Type| ty.bytes() == 8 && ty != Type::NF;
-            !(narrow(i.dst.ty) && i.reads_type(wide) || wide(i.dst.ty) && i.reads_type(narrow))
-        }),
+        test: Arithmetic(|i| i.opcode != Mov || !converts_wide_and_narrow(i)),
+    },
+    Rule {
+        name: "implied-wide-conversion",
+        text: "no instruction converts between a 64-bit type and bytes or halves",
+        source: MESA_VALIDATOR,
+        // Intel's compiler mixes byte and qword sources.
+        scope: Compiler,
+        test: Arithmetic(|i| i.opcode == Mov || !converts_wide_and_narrow(i)),
+    },
+    Rule {
+        name: "rotate-modifier",
+        text: "rol and ror take no source modifier",
+        source: "IGC ModelGen11.hpp",
+        // Intel's compiler negates a rotate's source, which its own disassembler then leaves out.
+        scope: Compiler,
+        test: Arithmetic(|i| !matches!(i.opcode, Rol | Ror) || i.sources.iter().all(|src| !src.has_modifier())),
     },
     Rule {
         name: "half-integer-conversion",
@@ -113,13 +131,13 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "unmodified-opcode",
-        text: "bit-field, rotate, addc and subb instructions take no source modifier, mach no condition, and logic \
+        text: "bit-field, addc and subb instructions take no source modifier, mach no condition, and logic \
                no abs or saturation",
         source: "Ivy Bridge PRM vol. 4 part 3; IGC ModelGen11.hpp",
         scope: Hardware,
         test: Arithmetic(|i| match i.opcode {
             Mach => i.condition.is_none(),
-            Addc | Subb | Rol | Ror => i.sources.iter().all(|src| !src.has_modifier()),
+            Addc | Subb => i.sources.iter().all(|src| !src.has_modifier()),
             opcode if is_bit_field(opcode) => {
                 i.sources.iter().all(|src| !src.has_modifier()) && !i.saturate && i.condition.is_none()
             }

@@ -143,6 +143,8 @@ fn arithmetic(c: &mut Cases) {
     c.single("mixed-sources", "ivb", op(Add, 8, F), with(op(Add, 8, F), 1, s(D)));
     c.single("operand-kind", "skl", op(And, 8, D), op(And, 8, F));
     c.single("wide-conversion", "skl", mov(8, d(Q), s(W)), mov(8, d(Q), s(B)));
+    c.single("implied-wide-conversion", "skl", with(op(Xor, 8, Q), 1, s(W)), with(op(Xor, 8, Q), 1, s(B)));
+    c.single("rotate-modifier", "icl", op(Rol, 8, UD), with(op(Rol, 8, UD), 0, s(UD).negated()));
     c.single("half-integer-conversion", "skl", mov(8, d(HF).with_stride(2), s(W)), mov(8, d(HF), s(W)));
     c.single("mixed-float", "skl", mov(8, d(F), s(HF)), mov(16, d(F), s(HF)));
     c.single("unmodified-opcode", "skl", op(Cbit, 8, UD), with(op(Cbit, 8, UD), 0, s(UD).negated()));

@@ -141,7 +141,7 @@ fn iga64_reads_random_instructions_as_we_meant_them() {
             .map(|&opcode| {
                 let mut candidates = std::iter::repeat_with(|| candidate(&mut random, opcode)).take(100_000);
                 candidates
-                    .find(|inst| is_legal(inst) && rules::check(device, inst, Scope::Hardware).is_ok())
+                    .find(|inst| is_legal(inst) && rules::check(device, inst, Scope::Compiler).is_ok())
                     .unwrap_or_else(|| panic!("no legal {opcode:?}"))
             })
             .collect();
