@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cruller_abi::protocol::{Dump, Input, Request};
 use cruller_abi::worker::{self, Worker};
 use cruller_tests::fuzz::{self, Case};
-use cruller_tests::{Target, binary, finish, iga, piglit, report, shared};
+use cruller_tests::{Target, binary, finish, iga, piglit, report, root, shared};
 use rayon::prelude::*;
 
 use crate::device;
@@ -88,12 +88,8 @@ fn the_shared_cases() {
 
 #[test]
 fn the_copy_and_fill_kernels() {
-    let source = Source {
-        name: "transfer.cl".to_owned(),
-        text: cruller_kernel_builtins::SOURCE.to_owned(),
-        ..Source::default()
-    };
-    assert_eq!(check("kernel-builtins", &[source]), NONE);
+    let paths = piglit::files_in(&root().join("kernel-builtins/src"), &["cl"]);
+    assert_eq!(check("kernel-builtins", &read_all(&paths)), NONE);
 }
 
 #[test]
