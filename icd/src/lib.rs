@@ -1,1 +1,26 @@
 //! The OpenCL installable client driver.
+//!
+//! [`dispatch`] turns the raw arguments of each entry point into checked values, with the helpers in [`raw`]. The other
+//! modules are safe code: they check what the specification asks, and call the runtime.
+
+#![deny(unsafe_code)]
+
+mod answer;
+mod context;
+mod device;
+#[allow(unsafe_code, reason = "the C boundary")]
+mod dispatch;
+mod enqueue;
+mod error;
+mod event;
+mod kernel;
+mod memory;
+#[allow(unsafe_code, reason = "handles are pointers")]
+mod object;
+mod platform;
+mod program;
+mod queue;
+#[allow(unsafe_code, reason = "the C boundary")]
+mod raw;
+mod settings;
+mod transfer;

@@ -1,0 +1,114 @@
+//! Contexts, and the reporting of errors.
+
+use crate::answer::Answer;
+use crate::device::Device;
+use crate::error::{Result, ensure, error, unknown_query};
+use crate::object::{Kind, Object};
+use crate::platform::PLATFORM;
+use crate::raw::{Handle, Notify, Properties};
+use crate::settings::{self, DEBUG};
+use cruller_runtime as runtime;
+use opencl_sys::*;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A context's error callback.
+pub struct Listener(pub Box<dyn Fn(&str) + Send + Sync>);
+
+pub fn report(listener: Option<&Listener>, message: &str) {
+    if DEBUG.errors {
+        settings::print(message);
+    }
+    if let Some(Listener(callback)) = listener {
+        callback(message);
+    }
+}
+
+pub struct Context {
+    pub runtime: Arc<runtime::Context>,
+    pub device: Arc<Object<Device>>,
+    listener: Option<Arc<Listener>>,
+    properties: Properties,
+    destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+}
+
+impl Kind for Context {
+    const NAME: &str = "context";
+    const INVALID: cl_int = CL_INVALID_CONTEXT;
+}
+
+impl Context {
+    /// A new object of this context.
+    pub fn object<T: Kind>(&self, value: T) -> Arc<Object<T>> {
+        Object::new(self.listener.as_ref(), value)
+    }
+
+    pub fn check_device(&self, device: &Object<Device>) -> Result<()> {
+        ensure!(self.device.is(device), CL_INVALID_DEVICE, "the device is not the context's");
+        Ok(())
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        let destructors = self.destructors.get_mut().unwrap_or_else(PoisonError::into_inner);
+        destructors.drain(..).rev().for_each(|callback| callback());
+    }
+}
+
+pub fn create(properties: Properties, devices: &[&Object<Device>], listener: Option<Listener>) -> Result<Handle> {
+    check_properties(&properties)?;
+    let device = devices.first().ok_or_else(|| error!(CL_INVALID_VALUE, "the list of devices is empty"))?;
+    // A machine has one integrated GPU.
+    ensure!(devices.iter().all(|other| other.is(device)), CL_DEVICE_NOT_AVAILABLE, "a context holds only one GPU");
+    let listener = listener.map(Arc::new);
+    // Work may fail after the context has gone, when the callback must no longer be called.
+    let while_alive = listener.as_ref().map(Arc::downgrade).unwrap_or_default();
+    let report_failure = move |error: runtime::Error| report(while_alive.upgrade().as_deref(), &error.to_string());
+    let runtime = runtime::Context::new(device.runtime.clone(), report_failure)?;
+    let context = Context {
+        runtime,
+        device: device.hold(),
+        listener: listener.clone(),
+        properties,
+        destructors: Mutex::default(),
+    };
+    Ok(Object::new(listener.as_ref(), context).retain())
+}
+
+pub fn create_from_type(properties: Properties, types: cl_device_type, listener: Option<Listener>) -> Result<Handle> {
+    check_properties(&properties)?;
+    create(properties, &[&PLATFORM.devices_of_type(types)?[0]], listener)
+}
+
+fn check_properties(properties: &Properties) -> Result<()> {
+    for (name, value) in properties.pairs(CL_INVALID_PROPERTY)? {
+        match name as cl_context_properties {
+            CL_CONTEXT_PLATFORM => {
+                ensure!(
+                    value == PLATFORM.handle().addr() as u64,
+                    CL_INVALID_PLATFORM,
+                    "{value:#x} is not this platform"
+                )
+            }
+            CL_CONTEXT_INTEROP_USER_SYNC => ensure!(value <= 1, CL_INVALID_PROPERTY, "{value} is not a cl_bool"),
+            _ => return Err(error!(CL_INVALID_PROPERTY, "there is no context property {name:#x}")),
+        }
+    }
+    Ok(())
+}
+
+pub fn on_destroy(context: &Object<Context>, callback: Option<Notify>) -> Result<()> {
+    let callback = Notify::required(callback)?.about(context);
+    context.destructors.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(callback));
+    Ok(())
+}
+
+pub fn info(context: &Object<Context>, name: cl_context_info) -> Result<Answer> {
+    Ok(match name {
+        CL_CONTEXT_REFERENCE_COUNT => Answer::uint(context.references()),
+        CL_CONTEXT_NUM_DEVICES => Answer::uint(1),
+        CL_CONTEXT_DEVICES => Answer::handle(&context.device),
+        CL_CONTEXT_PROPERTIES => context.properties.answer(),
+        _ => return Err(unknown_query(name)),
+    })
+}

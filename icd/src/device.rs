@@ -1,0 +1,183 @@
+//! What a device says about itself. It advertises only what works.
+
+use crate::answer::Answer;
+use crate::error::{Result, unknown_query};
+use crate::object::{Kind, Object};
+use crate::platform::{self, API_VERSION, ICD_EXTENSION, PLATFORM};
+use cruller_abi::language::{self, Feature};
+use cruller_runtime::{self as runtime, Limits};
+use opencl_sys::*;
+use std::sync::Arc;
+
+pub const QUEUE_PROPERTIES: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+/// The size of a thread at the usual width.
+const PREFERRED_GROUP_MULTIPLE: usize = 16;
+/// An estimate: the size of L3 varies by part, and the kernel does not report it.
+const CACHE_BYTES_PER_SUBSLICE: u64 = 128 << 10;
+
+pub struct Device {
+    pub runtime: Arc<runtime::Device>,
+    pub is_model: bool,
+}
+
+impl Kind for Device {
+    const NAME: &str = "device";
+    const INVALID: cl_int = CL_INVALID_DEVICE;
+}
+
+pub fn extensions() -> Vec<Feature> {
+    [vec![ICD_EXTENSION], language::extensions()].concat()
+}
+
+pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
+    let answer = identity(device, name).or_else(|| limit(&device.runtime, name));
+    answer.or_else(|| language_support(name)).or_else(|| absent_feature(name)).ok_or_else(|| unknown_query(name))
+}
+
+fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
+    let build_id = device.runtime.compiler.build_id();
+    Some(match name {
+        CL_DEVICE_TYPE => Answer::ulong(CL_DEVICE_TYPE_GPU),
+        CL_DEVICE_VENDOR_ID => Answer::uint(cruller_isa::Device::PCI_VENDOR.into()),
+        CL_DEVICE_VENDOR => Answer::text("Intel(R) Corporation"),
+        CL_DEVICE_NAME => {
+            Answer::text(device.runtime.hardware.marketing_name() + if device.is_model { " (model)" } else { "" })
+        }
+        CL_DRIVER_VERSION => {
+            let build = build_id.map_or("no-compiler".into(), |id| id.to_string());
+            Answer::text(format!("{}+{build}", env!("CARGO_PKG_VERSION")))
+        }
+        CL_DEVICE_PLATFORM => Answer::handle(&PLATFORM),
+        CL_DEVICE_PROFILE => Answer::text("FULL_PROFILE"),
+        CL_DEVICE_VERSION => Answer::text(platform::version_text()),
+        CL_DEVICE_NUMERIC_VERSION => Answer::version(API_VERSION),
+        // The form of a date, and no date: we claim no conformance.
+        CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Answer::text("v0000-01-01-00"),
+        CL_DEVICE_EXTENSIONS => Answer::names(&extensions()),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions()),
+        CL_DEVICE_COMPILER_AVAILABLE => Answer::flag(build_id.is_some()),
+        CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
+        CL_DEVICE_EXECUTION_CAPABILITIES => Answer::ulong(CL_EXEC_KERNEL),
+        CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Answer::ulong(QUEUE_PROPERTIES),
+        CL_DEVICE_REFERENCE_COUNT => Answer::uint(1),
+        _ => return None,
+    })
+}
+
+fn limit(device: &runtime::Device, name: cl_device_info) -> Option<Answer> {
+    let limits = &device.limits;
+    Some(match name {
+        CL_DEVICE_MAX_COMPUTE_UNITS => Answer::uint(limits.eus),
+        CL_DEVICE_MAX_CLOCK_FREQUENCY => Answer::uint(device.hardware.nominal_clock_mhz()),
+        CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => Answer::uint(3),
+        CL_DEVICE_MAX_WORK_ITEM_SIZES => Answer::sizes(&[Limits::GROUP_ITEMS as usize; 3]),
+        CL_DEVICE_MAX_WORK_GROUP_SIZE => Answer::size(Limits::GROUP_ITEMS as usize),
+        CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(PREFERRED_GROUP_MULTIPLE),
+        CL_DEVICE_ADDRESS_BITS => Answer::uint(64),
+        CL_DEVICE_GLOBAL_MEM_SIZE => Answer::ulong(limits.global_memory_bytes),
+        CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => Answer::ulong(limits.max_allocation_bytes),
+        CL_DEVICE_MAX_PARAMETER_SIZE => Answer::size(1024),
+        // As many pointers as fit the parameters.
+        CL_DEVICE_MAX_CONSTANT_ARGS => Answer::uint(128),
+        CL_DEVICE_MEM_BASE_ADDR_ALIGN => Answer::uint(Limits::BUFFER_ALIGNMENT as u32 * 8),
+        CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => Answer::uint(Limits::BUFFER_ALIGNMENT as u32),
+        CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => Answer::uint(CL_READ_WRITE_CACHE),
+        CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => Answer::uint(Limits::CACHE_LINE_BYTES as u32),
+        CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => Answer::ulong(CACHE_BYTES_PER_SUBSLICE * u64::from(limits.subslices)),
+        CL_DEVICE_LOCAL_MEM_TYPE => Answer::uint(CL_LOCAL),
+        CL_DEVICE_LOCAL_MEM_SIZE => Answer::ulong(device.hardware.max_slm_bytes.into()),
+        CL_DEVICE_PROFILING_TIMER_RESOLUTION => Answer::size(limits.timer_resolution_ns as usize),
+        _ => return None,
+    })
+}
+
+fn language_support(name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        // This query names the highest version that is compatible with all earlier ones, and 3.0 is not.
+        CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 "),
+        CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+            let versions = language::C_VERSIONS.iter().map(|&version| Feature { name: "OpenCL C", version });
+            Answer::names_with_versions(&versions.collect::<Vec<_>>())
+        }
+        CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features()),
+        CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST),
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => {
+            Answer::ulong(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
+        }
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(
+            CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
+        ),
+        // 0 stands for the natural alignment.
+        CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
+        | CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => Answer::uint(0),
+        // A lane computes scalars, and memory is read in dwords.
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR | CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => Answer::uint(4),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT | CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => Answer::uint(2),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => Answer::uint(1),
+        _ => return None,
+    })
+}
+
+/// The answers that say a feature is missing (OpenCL API specification, appendix H, and the table of device queries).
+fn absent_feature(name: cl_device_info) -> Option<Answer> {
+    Some(match name {
+        CL_DEVICE_IMAGE_SUPPORT
+        | CL_DEVICE_LINKER_AVAILABLE
+        | CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        | CL_DEVICE_PIPE_SUPPORT
+        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
+        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
+        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
+        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
+        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
+        | CL_DEVICE_MAX_READ_IMAGE_ARGS
+        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
+        | CL_DEVICE_MAX_SAMPLERS
+        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
+        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
+        | CL_DEVICE_MAX_PIPE_ARGS
+        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
+        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+        | CL_DEVICE_MAX_ON_DEVICE_QUEUES
+        | CL_DEVICE_MAX_ON_DEVICE_EVENTS
+        | CL_DEVICE_MAX_NUM_SUB_GROUPS
+        | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Answer::uint(0),
+        CL_DEVICE_IMAGE2D_MAX_WIDTH
+        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_WIDTH
+        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
+        | CL_DEVICE_IMAGE3D_MAX_DEPTH
+        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
+        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
+        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
+        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
+        | CL_DEVICE_PRINTF_BUFFER_SIZE
+        | CL_DEVICE_PARTITION_PROPERTIES => Answer::size(0),
+        CL_DEVICE_DOUBLE_FP_CONFIG
+        | CL_DEVICE_HALF_FP_CONFIG
+        | CL_DEVICE_SVM_CAPABILITIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Answer::ulong(0),
+        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Answer::text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION | CL_DEVICE_PARTITION_TYPE => {
+            Answer::default()
+        }
+        CL_DEVICE_PARENT_DEVICE => Answer::null(),
+        _ => return None,
+    })
+}

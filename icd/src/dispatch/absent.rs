@@ -1,0 +1,41 @@
+//! How calls fail whose feature the device lacks (OpenCL API specification, appendix H, and each call's own list).
+
+use crate::object::Kind;
+use crate::raw::Handle;
+use opencl_sys::*;
+use std::ffi::c_void;
+
+type Refusal = (cl_int, &'static str);
+
+pub const NO_IMAGES: Refusal = (CL_INVALID_OPERATION, "the device has no images or samplers");
+pub const NOT_THAT_KIND: Refusal = (CL_INVALID_MEM_OBJECT, "the memory object is a buffer");
+pub const NO_SHARING: Refusal = (CL_INVALID_OPERATION, "the device shares no objects with other APIs");
+pub const NOT_FROM_GL: Refusal = (CL_INVALID_GL_OBJECT, "the memory object has no OpenGL object");
+pub const NO_SVM: Refusal = (CL_INVALID_OPERATION, "the device has no shared virtual memory");
+pub const NO_PIPES: Refusal = (CL_INVALID_OPERATION, "the device has no pipes");
+pub const NO_SUB_DEVICES: Refusal = (CL_INVALID_VALUE, "the device cannot be partitioned");
+pub const NO_SUB_GROUPS: Refusal = (CL_INVALID_OPERATION, "the device has no sub-groups");
+pub const NO_IL: Refusal = (CL_INVALID_OPERATION, "the device takes no intermediate language");
+pub const NO_HOST_TIMER: Refusal = (CL_INVALID_OPERATION, "the platform has no host timer");
+pub const NO_NATIVE_KERNELS: Refusal = (CL_INVALID_OPERATION, "the device runs no native kernels");
+pub const NO_BUILT_IN_KERNELS: Refusal = (CL_INVALID_VALUE, "the device has no built-in kernels");
+pub const NO_COMPILE: Refusal = (CL_INVALID_OPERATION, "there is no separate compilation; use clBuildProgram");
+pub const NO_LINKER: Refusal = (CL_LINKER_NOT_AVAILABLE, "there is no linker; use clBuildProgram");
+pub const NO_DEVICE_QUEUES: Refusal = (CL_INVALID_OPERATION, "the device has no on-device queues");
+pub const NO_PROGRAM_CALLBACKS: Refusal = (CL_INVALID_OPERATION, "the device has no program-scope destructors");
+pub const FIXED_QUEUES: Refusal = (CL_INVALID_OPERATION, "a queue's properties are fixed when it is created");
+
+/// No handle is a sampler.
+pub enum Sampler {}
+
+impl Kind for Sampler {
+    const NAME: &str = "sampler";
+    const INVALID: cl_int = CL_INVALID_SAMPLER;
+}
+
+/// Null is this call's only way to fail.
+pub extern "C" fn allocate_no_shared_memory(_: Handle, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> *mut c_void {
+    std::ptr::null_mut()
+}
+
+pub extern "C" fn free_no_shared_memory(_: Handle, _: *mut c_void) {}

@@ -1,0 +1,349 @@
+//! The dispatch table, and the three symbols through which the loader finds it (`cl_khr_icd`).
+
+#[macro_use]
+mod boundary;
+mod absent;
+
+use crate::context::{self, Context};
+use crate::device::{self, Device};
+use crate::enqueue::{self, Enqueue};
+use crate::error::error;
+use crate::event::{self, Event};
+use crate::kernel::{self, Kernel, Sizes};
+use crate::memory::{self, Memory};
+use crate::object::{object, release};
+use crate::platform::{self, Platform};
+use crate::program::{self, Program};
+use crate::queue::{self, Queue};
+use crate::raw::{self, AnswerOut, ErrorFn, Handle, HostPointer, ListOut, Notify, NotifyFn, Out, Properties, StatusFn};
+use crate::transfer::{self, Rect, Shape};
+use absent::*;
+use boundary::{Subject, guard, refusal};
+use cruller_runtime::SyncPoint;
+use opencl_sys::cl_icd::cl_icd_dispatch;
+use opencl_sys::*;
+use std::ffi::{c_char, c_void};
+use std::ptr::null_mut;
+
+#[rustfmt::skip]
+pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
+    // The platform and its devices
+    clGetPlatformIDs: GET_PLATFORM_IDS,
+    clGetPlatformInfo: GET_PLATFORM_INFO,
+    clGetDeviceIDs: status!(clGetDeviceIDs(platform: Handle, types: u64, room: u32, list: *mut Handle, count: *mut u32)
+        => platform::get_device_ids(raw::platform(platform)?, types, ListOut::new(room, list, count))),
+    clGetDeviceInfo: query!(clGetDeviceInfo(device: Handle, name: u32) => device::info(object(device)?, name)),
+    // Every device is a root device, which has no reference count.
+    clRetainDevice: status!(clRetainDevice(device: Handle) => object::<Device>(device).map(drop)),
+    clReleaseDevice: status!(clReleaseDevice(device: Handle) => object::<Device>(device).map(drop)),
+    clRetainDeviceEXT: status!(clRetainDeviceEXT(device: Handle) => object::<Device>(device).map(drop)),
+    clReleaseDeviceEXT: status!(clReleaseDeviceEXT(device: Handle) => object::<Device>(device).map(drop)),
+    // Both are hints, and the compiler is not in this process.
+    clUnloadCompiler: Some(unload_compiler),
+    clUnloadPlatformCompiler: status!(clUnloadPlatformCompiler(platform: Handle)
+        => object::<Platform>(platform).map(drop)),
+    clGetExtensionFunctionAddress: Some(extension_function),
+    clGetExtensionFunctionAddressForPlatform: Some(extension_function_of_platform),
+
+    // Contexts
+    clCreateContext: create!(clCreateContext(properties: *const isize, count: u32, devices: *const Handle,
+            callback: ErrorFn, data: *mut c_void)
+        => context::create(Properties::read(properties.cast()), &raw::objects(count, devices)?,
+            raw::listener(callback, data)?)),
+    clCreateContextFromType: create!(clCreateContextFromType(properties: *const isize, types: u64, callback: ErrorFn,
+            data: *mut c_void)
+        => context::create_from_type(Properties::read(properties.cast()), types, raw::listener(callback, data)?)),
+    clRetainContext: retain!(clRetainContext, Context),
+    clReleaseContext: release!(clReleaseContext, Context),
+    clGetContextInfo: query!(clGetContextInfo(context: Handle, name: u32) => context::info(object(context)?, name)),
+    clSetContextDestructorCallback: status!(clSetContextDestructorCallback(context: Handle, callback: NotifyFn,
+            data: *mut c_void)
+        => context::on_destroy(object(context)?, Notify::new(callback, data)?)),
+
+    // Queues
+    clCreateCommandQueue: create!(clCreateCommandQueue(context: Handle, device: Handle, flags: u64)
+        => queue::create(object(context)?, object(device)?, flags, Properties::default())),
+    clCreateCommandQueueWithProperties: create!(clCreateCommandQueueWithProperties(context: Handle, device: Handle,
+            properties: *const u64)
+        => queue::create_with_properties(object(context)?, object(device)?, Properties::read(properties))),
+    clRetainCommandQueue: retain!(clRetainCommandQueue, Queue),
+    clReleaseCommandQueue: status!(clReleaseCommandQueue(queue: Handle)
+        => queue::flush(object(queue)?).and_then(|()| release::<Queue>(queue))),
+    clGetCommandQueueInfo: query!(clGetCommandQueueInfo(queue: Handle, name: u32) => queue::info(object(queue)?, name)),
+    clFlush: status!(clFlush(queue: Handle) => queue::flush(object(queue)?)),
+    clFinish: status!(clFinish(queue: Handle) => queue::finish(object(queue)?)),
+
+    // Buffers
+    clCreateBuffer: create!(clCreateBuffer(context: Handle, flags: u64, size: usize, host: *mut c_void)
+        => memory::create_buffer(object(context)?, Properties::default(), flags, size, HostPointer::new(host))),
+    clCreateBufferWithProperties: create!(clCreateBufferWithProperties(context: Handle, properties: *const u64,
+            flags: u64, size: usize, host: *mut c_void)
+        => memory::create_buffer(object(context)?, Properties::read(properties), flags, size, HostPointer::new(host))),
+    clCreateSubBuffer: create!(clCreateSubBuffer(parent: Handle, flags: u64, kind: u32, info: *const c_void) => {
+        let region = (kind == CL_BUFFER_CREATE_TYPE_REGION).then(|| info.cast::<cl_buffer_region>().as_ref());
+        memory::create_sub_buffer(object(parent)?, flags, region.flatten().copied())
+    }),
+    clRetainMemObject: retain!(clRetainMemObject, Memory),
+    clReleaseMemObject: release!(clReleaseMemObject, Memory),
+    clGetMemObjectInfo: query!(clGetMemObjectInfo(memory: Handle, name: u32) => memory::info(object(memory)?, name)),
+    clSetMemObjectDestructorCallback: status!(clSetMemObjectDestructorCallback(memory: Handle, callback: NotifyFn,
+            data: *mut c_void)
+        => memory::on_destroy(object(memory)?, Notify::new(callback, data)?)),
+
+    // Commands on buffers
+    clEnqueueReadBuffer: enqueue!(clEnqueueReadBuffer(call, buffer: Handle, blocking: u32, offset: usize, size: usize,
+            host: *mut c_void)
+        => transfer::read(call, object(buffer)?, blocking, Shape::linear([offset, 0], size), HostPointer::new(host))),
+    clEnqueueWriteBuffer: enqueue!(clEnqueueWriteBuffer(call, buffer: Handle, blocking: u32, offset: usize, size: usize,
+            host: *const c_void)
+        => transfer::write(call, object(buffer)?, blocking, Shape::linear([offset, 0], size), HostPointer::new(host))),
+    clEnqueueCopyBuffer: enqueue!(clEnqueueCopyBuffer(call, from: Handle, to: Handle, from_offset: usize,
+            to_offset: usize, size: usize)
+        => transfer::copy(call, object(from)?, object(to)?, Shape::linear([from_offset, to_offset], size))),
+    clEnqueueReadBufferRect: enqueue!(clEnqueueReadBufferRect(call, buffer: Handle, blocking: u32, origin: *const usize,
+            host_origin: *const usize, region: *const usize, row: usize, slice: usize, host_row: usize,
+            host_slice: usize, host: *mut c_void) => {
+        let shape = rect_shape([(origin, row, slice), (host_origin, host_row, host_slice)], region);
+        transfer::read(call, object(buffer)?, blocking, shape?, HostPointer::new(host))
+    }),
+    clEnqueueWriteBufferRect: enqueue!(clEnqueueWriteBufferRect(call, buffer: Handle, blocking: u32,
+            origin: *const usize, host_origin: *const usize, region: *const usize, row: usize, slice: usize,
+            host_row: usize, host_slice: usize, host: *const c_void) => {
+        let shape = rect_shape([(origin, row, slice), (host_origin, host_row, host_slice)], region);
+        transfer::write(call, object(buffer)?, blocking, shape?, HostPointer::new(host))
+    }),
+    clEnqueueCopyBufferRect: enqueue!(clEnqueueCopyBufferRect(call, from: Handle, to: Handle, from_origin: *const usize,
+            to_origin: *const usize, region: *const usize, from_row: usize, from_slice: usize, to_row: usize,
+            to_slice: usize) => {
+        let shape = rect_shape([(from_origin, from_row, from_slice), (to_origin, to_row, to_slice)], region);
+        transfer::copy(call, object(from)?, object(to)?, shape?)
+    }),
+    clEnqueueFillBuffer: enqueue!(clEnqueueFillBuffer(call, buffer: Handle, pattern: *const c_void, pattern_size: usize,
+            offset: usize, size: usize)
+        => transfer::fill(call, object(buffer)?, raw::slice(pattern.cast(), pattern_size), offset, size)),
+    clEnqueueMapBuffer: create!(clEnqueueMapBuffer(queue: Handle, buffer: Handle, blocking: u32, flags: u64,
+            offset: usize, size: usize, count: u32, list: *const Handle, event: *mut Handle) => {
+        let call = Enqueue::new(object(queue)?, &raw::wait_list(count, list)?, Out::new(event))?;
+        transfer::map(call, object(buffer)?, blocking, flags, offset, size)
+    }),
+    clEnqueueUnmapMemObject: enqueue!(clEnqueueUnmapMemObject(call, memory: Handle, address: *mut c_void)
+        => transfer::unmap(call, object(memory)?, address)),
+    clEnqueueMigrateMemObjects: enqueue!(clEnqueueMigrateMemObjects(call, len: u32, objects: *const Handle, flags: u64)
+        => transfer::migrate(call, &raw::objects(len, objects)?, flags)),
+
+    // Programs
+    clCreateProgramWithSource: create!(clCreateProgramWithSource(context: Handle, count: u32,
+            strings: *mut *const c_char, lengths: *const usize)
+        => program::create_with_source(object(context)?, &raw::source(count, strings, lengths)?)),
+    clCreateProgramWithBinary: create!(clCreateProgramWithBinary(context: Handle, count: u32, devices: *const Handle,
+            lengths: *const usize, binaries: *mut *const u8, statuses: *mut cl_int) => {
+        let set_status = |index, status| if !statuses.is_null() { statuses.add(index).write(status) };
+        program::create_with_binary(object(context)?, &raw::objects(count, devices)?,
+            &raw::binaries(count, lengths, binaries)?, set_status)
+    }),
+    clRetainProgram: retain!(clRetainProgram, Program),
+    clReleaseProgram: release!(clReleaseProgram, Program),
+    clBuildProgram: status!(clBuildProgram(program: Handle, count: u32, devices: *const Handle, options: *const c_char,
+            callback: NotifyFn, data: *mut c_void)
+        => program::build(object(program)?, &raw::objects(count, devices)?, raw::string(options),
+            Notify::new(callback, data)?)),
+    clGetProgramInfo: status!(clGetProgramInfo(program: Handle, name: u32, room: usize, value: *mut c_void,
+            size: *mut usize) => {
+        let (program, out) = (object::<Program>(program)?, AnswerOut { room, value, size });
+        if name == CL_PROGRAM_BINARIES { out.write_binary(program) } else { out.write(program::info(program, name)?) }
+    }),
+    clGetProgramBuildInfo: query!(clGetProgramBuildInfo(program: Handle, device: Handle, name: u32)
+        => program::build_info(object(program)?, object(device)?, name)),
+
+    // Kernels
+    clCreateKernel: create!(clCreateKernel(program: Handle, name: *const c_char)
+        => kernel::create(object(program)?, raw::string(name))),
+    clCreateKernelsInProgram: status!(clCreateKernelsInProgram(program: Handle, room: u32, list: *mut Handle,
+            count: *mut u32)
+        => kernel::create_all(object(program)?, ListOut::new(room, list, count))),
+    clCloneKernel: create!(clCloneKernel(kernel: Handle) => kernel::clone(object(kernel)?)),
+    clRetainKernel: retain!(clRetainKernel, Kernel),
+    clReleaseKernel: release!(clReleaseKernel, Kernel),
+    clSetKernelArg: status!(clSetKernelArg(kernel: Handle, index: u32, size: usize, value: *const c_void)
+        => kernel::set_arg(object(kernel)?, index, size, raw::slice(value.cast(), size), |memory| object(memory))),
+    clGetKernelInfo: query!(clGetKernelInfo(kernel: Handle, name: u32) => kernel::info(object(kernel)?, name)),
+    clGetKernelWorkGroupInfo: query!(clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, name: u32)
+        => kernel::group_info(object(kernel)?, raw::optional_object(device)?, name)),
+    clGetKernelArgInfo: query!(clGetKernelArgInfo(kernel: Handle, index: u32, name: u32)
+        => kernel::arg_info(object(kernel)?, index, name)),
+    clEnqueueNDRangeKernel: enqueue!(clEnqueueNDRangeKernel(call, kernel: Handle, dimensions: u32, offset: *const usize,
+            global: *const usize, local: *const usize) => {
+        let [offset, global, local] = [offset, global, local].map(|list| raw::slice(list, dimensions as usize));
+        kernel::launch(call, CL_COMMAND_NDRANGE_KERNEL, object(kernel)?, Sizes { dimensions, offset, global, local })
+    }),
+    clEnqueueTask: enqueue!(clEnqueueTask(call, kernel: Handle)
+        => kernel::launch(call, CL_COMMAND_TASK, object(kernel)?, Sizes::TASK)),
+
+    // Events
+    clCreateUserEvent: create!(clCreateUserEvent(context: Handle) => event::create_user_event(object(context)?)),
+    clSetUserEventStatus: status!(clSetUserEventStatus(event: Handle, status: cl_int)
+        => event::set_user_status(object(event)?, status)),
+    clRetainEvent: retain!(clRetainEvent, Event),
+    clReleaseEvent: release!(clReleaseEvent, Event),
+    clWaitForEvents: status!(clWaitForEvents(count: u32, list: *const Handle)
+        => event::wait(&raw::objects(count, list)?)),
+    clSetEventCallback: status!(clSetEventCallback(event: Handle, status: cl_int, callback: StatusFn, data: *mut c_void)
+        => event::on_status(object(event)?, status, raw::status_callback(callback, data)?)),
+    clGetEventInfo: query!(clGetEventInfo(event: Handle, name: u32) => event::info(object(event)?, name)),
+    clGetEventProfilingInfo: query!(clGetEventProfilingInfo(event: Handle, name: u32)
+        => event::profiling_info(object(event)?, name)),
+    clEnqueueMarkerWithWaitList: enqueue!(clEnqueueMarkerWithWaitList(call) => call.sync_point(SyncPoint::Marker)),
+    clEnqueueBarrierWithWaitList: enqueue!(clEnqueueBarrierWithWaitList(call) => call.sync_point(SyncPoint::Barrier)),
+    clEnqueueMarker: status!(clEnqueueMarker(queue: Handle, event: *mut Handle)
+        => enqueue::marker(object(queue)?, Out::new(event))),
+    clEnqueueBarrier: status!(clEnqueueBarrier(queue: Handle) => enqueue::barrier(object(queue)?)),
+    clEnqueueWaitForEvents: status!(clEnqueueWaitForEvents(queue: Handle, count: u32, list: *const Handle)
+        => enqueue::wait_for_events(object(queue)?, &raw::objects(count, list)?)),
+
+    // Features that the device lacks
+    clGetSupportedImageFormats: status!(clGetSupportedImageFormats(context: Handle, _flags: u64, _type: u32, _room: u32,
+            _list: *mut cl_image_format, count: *mut u32)
+        => object::<Context>(context).map(|_| Out::new(count).set(0))),
+    clSVMAlloc: Some(allocate_no_shared_memory),
+    clSVMFree: Some(free_no_shared_memory),
+    clGetGLContextInfoKHR: query!(clGetGLContextInfoKHR(properties: *const isize, _name: u32)
+        => Err(error!(NO_SHARING.0, "{}", NO_SHARING.1))),
+    clGetImageInfo: refuse!(clGetImageInfo(Memory; A B C D) => NOT_THAT_KIND),
+    clGetPipeInfo: refuse!(clGetPipeInfo(Memory; A B C D) => NOT_THAT_KIND),
+    clGetGLObjectInfo: refuse!(clGetGLObjectInfo(Memory; A B) => NOT_FROM_GL),
+    clGetGLTextureInfo: refuse!(clGetGLTextureInfo(Memory; A B C D) => NOT_FROM_GL),
+    clCreateFromGLBuffer: refuse!(clCreateFromGLBuffer(Context; A B) -> Handle => NO_SHARING),
+    clCreateFromGLTexture2D: refuse!(clCreateFromGLTexture2D(Context; A B C D) -> Handle => NO_SHARING),
+    clCreateFromGLTexture3D: refuse!(clCreateFromGLTexture3D(Context; A B C D) -> Handle => NO_SHARING),
+    clCreateFromGLRenderbuffer: refuse!(clCreateFromGLRenderbuffer(Context; A B) -> Handle => NO_SHARING),
+    clEnqueueAcquireGLObjects: refuse!(clEnqueueAcquireGLObjects(Queue; A B C D E) => NO_SHARING),
+    clEnqueueReleaseGLObjects: refuse!(clEnqueueReleaseGLObjects(Queue; A B C D E) => NO_SHARING),
+    clGetDeviceIDsFromD3D10KHR: refuse!(clGetDeviceIDsFromD3D10KHR(Platform; A B C D E F) => NO_SHARING),
+    clCreateFromD3D10BufferKHR: refuse!(clCreateFromD3D10BufferKHR(Context; A B) -> Handle => NO_SHARING),
+    clCreateFromD3D10Texture2DKHR: refuse!(clCreateFromD3D10Texture2DKHR(Context; A B C) -> Handle => NO_SHARING),
+    clCreateFromD3D10Texture3DKHR: refuse!(clCreateFromD3D10Texture3DKHR(Context; A B C) -> Handle => NO_SHARING),
+    clEnqueueAcquireD3D10ObjectsKHR: refuse!(clEnqueueAcquireD3D10ObjectsKHR(Queue; A B C D E) => NO_SHARING),
+    clEnqueueReleaseD3D10ObjectsKHR: refuse!(clEnqueueReleaseD3D10ObjectsKHR(Queue; A B C D E) => NO_SHARING),
+    clCreateEventFromGLsyncKHR: refuse!(clCreateEventFromGLsyncKHR(Context; A) -> Handle => NO_SHARING),
+    clCreateFromGLTexture: refuse!(clCreateFromGLTexture(Context; A B C D) -> Handle => NO_SHARING),
+    clGetDeviceIDsFromD3D11KHR: refuse!(clGetDeviceIDsFromD3D11KHR(Platform; A B C D E F) => NO_SHARING),
+    clCreateFromD3D11BufferKHR: refuse!(clCreateFromD3D11BufferKHR(Context; A B) -> Handle => NO_SHARING),
+    clCreateFromD3D11Texture2DKHR: refuse!(clCreateFromD3D11Texture2DKHR(Context; A B C) -> Handle => NO_SHARING),
+    clCreateFromD3D11Texture3DKHR: refuse!(clCreateFromD3D11Texture3DKHR(Context; A B C) -> Handle => NO_SHARING),
+    clCreateFromDX9MediaSurfaceKHR: refuse!(clCreateFromDX9MediaSurfaceKHR(Context; A B C D) -> Handle => NO_SHARING),
+    clEnqueueAcquireD3D11ObjectsKHR: refuse!(clEnqueueAcquireD3D11ObjectsKHR(Queue; A B C D E) => NO_SHARING),
+    clEnqueueReleaseD3D11ObjectsKHR: refuse!(clEnqueueReleaseD3D11ObjectsKHR(Queue; A B C D E) => NO_SHARING),
+    clGetDeviceIDsFromDX9MediaAdapterKHR: refuse!(clGetDeviceIDsFromDX9MediaAdapterKHR(Platform; A B C D E F G) => NO_SHARING),
+    clEnqueueAcquireDX9MediaSurfacesKHR: refuse!(clEnqueueAcquireDX9MediaSurfacesKHR(Queue; A B C D E) => NO_SHARING),
+    clEnqueueReleaseDX9MediaSurfacesKHR: refuse!(clEnqueueReleaseDX9MediaSurfacesKHR(Queue; A B C D E) => NO_SHARING),
+    clCreateFromEGLImageKHR: refuse!(clCreateFromEGLImageKHR(Context; A B C D) -> Handle => NO_SHARING),
+    clEnqueueAcquireEGLObjectsKHR: refuse!(clEnqueueAcquireEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
+    clEnqueueReleaseEGLObjectsKHR: refuse!(clEnqueueReleaseEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
+    clCreateEventFromEGLSyncKHR: refuse!(clCreateEventFromEGLSyncKHR(Context; A B) -> Handle => NO_SHARING),
+    clCreateImage2D: refuse!(clCreateImage2D(Context; A B C D E F) -> Handle => NO_IMAGES),
+    clCreateImage3D: refuse!(clCreateImage3D(Context; A B C D E F G H) -> Handle => NO_IMAGES),
+    clCreateSampler: refuse!(clCreateSampler(Context; A B C) -> Handle => NO_IMAGES),
+    clRetainSampler: refuse!(clRetainSampler(Sampler;) => NO_IMAGES),
+    clReleaseSampler: refuse!(clReleaseSampler(Sampler;) => NO_IMAGES),
+    clGetSamplerInfo: refuse!(clGetSamplerInfo(Sampler; A B C D) => NO_IMAGES),
+    clEnqueueReadImage: refuse!(clEnqueueReadImage(Queue; A B C D E F G H I J) => NO_IMAGES),
+    clEnqueueWriteImage: refuse!(clEnqueueWriteImage(Queue; A B C D E F G H I J) => NO_IMAGES),
+    clEnqueueCopyImage: refuse!(clEnqueueCopyImage(Queue; A B C D E F G H) => NO_IMAGES),
+    clEnqueueCopyImageToBuffer: refuse!(clEnqueueCopyImageToBuffer(Queue; A B C D E F G H) => NO_IMAGES),
+    clEnqueueCopyBufferToImage: refuse!(clEnqueueCopyBufferToImage(Queue; A B C D E F G H) => NO_IMAGES),
+    clEnqueueMapImage: refuse!(clEnqueueMapImage(Queue; A B C D E F G H I J) -> Handle => NO_IMAGES),
+    clCreateImage: refuse!(clCreateImage(Context; A B C D) -> Handle => NO_IMAGES),
+    clEnqueueFillImage: refuse!(clEnqueueFillImage(Queue; A B C D E F G) => NO_IMAGES),
+    clCreateSamplerWithProperties: refuse!(clCreateSamplerWithProperties(Context; A) -> Handle => NO_IMAGES),
+    clCreateImageWithProperties: refuse!(clCreateImageWithProperties(Context; A B C D E) -> Handle => NO_IMAGES),
+    clEnqueueSVMFree: refuse!(clEnqueueSVMFree(Queue; A B C D E F G) => NO_SVM),
+    clEnqueueSVMMemcpy: refuse!(clEnqueueSVMMemcpy(Queue; A B C D E F G) => NO_SVM),
+    clEnqueueSVMMemFill: refuse!(clEnqueueSVMMemFill(Queue; A B C D E F G) => NO_SVM),
+    clEnqueueSVMMap: refuse!(clEnqueueSVMMap(Queue; A B C D E F G) => NO_SVM),
+    clEnqueueSVMUnmap: refuse!(clEnqueueSVMUnmap(Queue; A B C D) => NO_SVM),
+    clSetKernelArgSVMPointer: refuse!(clSetKernelArgSVMPointer(Kernel; A B) => NO_SVM),
+    clSetKernelExecInfo: refuse!(clSetKernelExecInfo(Kernel; A B C) => NO_SVM),
+    clEnqueueSVMMigrateMem: refuse!(clEnqueueSVMMigrateMem(Queue; A B C D E F G) => NO_SVM),
+    clCreatePipe: refuse!(clCreatePipe(Context; A B C D) -> Handle => NO_PIPES),
+    clCreateSubDevicesEXT: refuse!(clCreateSubDevicesEXT(Device; A B C D) => NO_SUB_DEVICES),
+    clCreateSubDevices: refuse!(clCreateSubDevices(Device; A B C D) => NO_SUB_DEVICES),
+    clGetKernelSubGroupInfoKHR: refuse!(clGetKernelSubGroupInfoKHR(Kernel; A B C D E F G) => NO_SUB_GROUPS),
+    clGetKernelSubGroupInfo: refuse!(clGetKernelSubGroupInfo(Kernel; A B C D E F G) => NO_SUB_GROUPS),
+    clCreateProgramWithIL: refuse!(clCreateProgramWithIL(Context; A B) -> Handle => NO_IL),
+    clSetProgramSpecializationConstant: refuse!(clSetProgramSpecializationConstant(Program; A B C) => NO_IL),
+    clGetDeviceAndHostTimer: refuse!(clGetDeviceAndHostTimer(Device; A B) => NO_HOST_TIMER),
+    clGetHostTimer: refuse!(clGetHostTimer(Device; A) => NO_HOST_TIMER),
+    clEnqueueNativeKernel: refuse!(clEnqueueNativeKernel(Queue; A B C D E F G H I) => NO_NATIVE_KERNELS),
+    clCreateProgramWithBuiltInKernels: refuse!(clCreateProgramWithBuiltInKernels(Context; A B C) -> Handle => NO_BUILT_IN_KERNELS),
+    clCompileProgram: refuse!(clCompileProgram(Program; A B C D E F G H) => NO_COMPILE),
+    clLinkProgram: refuse!(clLinkProgram(Context; A B C D E F G) -> Handle => NO_LINKER),
+    clSetDefaultDeviceCommandQueue: refuse!(clSetDefaultDeviceCommandQueue(Context; A B) => NO_DEVICE_QUEUES),
+    clSetProgramReleaseCallback: refuse!(clSetProgramReleaseCallback(Program; A B) => NO_PROGRAM_CALLBACKS),
+    clSetCommandQueueProperty: refuse!(clSetCommandQueueProperty(Queue; A B C) => FIXED_QUEUES),
+    // The slot of a call of OpenCL 3.1, which the loader does not use for a 3.0 platform.
+    clGetKernelSuggestedLocalWorkSize: 0,
+};
+
+const GET_PLATFORM_IDS: cl_icd::clGetPlatformIDs_t = status!(
+    clGetPlatformIDs(room: u32, list: *mut Handle, count: *mut u32) => platform::get_ids(ListOut::new(room, list, count))
+);
+const GET_PLATFORM_INFO: cl_icd::clGetPlatformInfo_t =
+    query!(clGetPlatformInfo(platform: Handle, name: u32) => platform::info(raw::platform(platform)?, name));
+
+/// Each side is an origin, a row pitch and a slice pitch.
+unsafe fn rect_shape(sides: [(*const usize, usize, usize); 2], region: *const usize) -> crate::error::Result<Shape> {
+    // SAFETY: the application passes what the specification requires.
+    unsafe {
+        let [first, second] =
+            sides.map(|(origin, row_pitch, slice_pitch)| Rect { origin: raw::triple(origin), row_pitch, slice_pitch });
+        Shape::rect(first, second, raw::triple(region))
+    }
+}
+
+extern "C" fn unload_compiler() -> cl_int {
+    CL_SUCCESS
+}
+
+unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
+    // SAFETY: the application passes a string.
+    let function = match unsafe { raw::string(name) } {
+        Some(b"clIcdGetPlatformIDsKHR") => GET_PLATFORM_IDS.map(|function| function as *mut c_void),
+        Some(b"clGetPlatformInfo") => GET_PLATFORM_INFO.map(|function| function as *mut c_void),
+        _ => None,
+    };
+    function.unwrap_or(null_mut())
+}
+
+unsafe extern "C" fn extension_function_of_platform(platform: Handle, name: *const c_char) -> *mut c_void {
+    // SAFETY: the application passes what the specification requires.
+    unsafe { object::<Platform>(platform).map_or(null_mut(), |_| extension_function(name)) }
+}
+
+/// The loader exports two of these names too, and its symbols come first. So nothing in the driver refers to them.
+mod exported {
+    use super::*;
+
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
+        // SAFETY: the same contract.
+        unsafe { extension_function(name) }
+    }
+
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn clIcdGetPlatformIDsKHR(room: u32, list: *mut Handle, count: *mut u32) -> cl_int {
+        // SAFETY: the same contract.
+        unsafe { (const { GET_PLATFORM_IDS.unwrap() })(room, list, count) }
+    }
+
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn clGetPlatformInfo(
+        platform: Handle,
+        name: u32,
+        room: usize,
+        value: *mut c_void,
+        size: *mut usize,
+    ) -> cl_int {
+        // SAFETY: the same contract.
+        unsafe { (const { GET_PLATFORM_INFO.unwrap() })(platform, name, room, value, size) }
+    }
+}

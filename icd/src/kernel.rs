@@ -1,0 +1,206 @@
+//! Kernels, their arguments and their launch.
+
+use crate::answer::Answer;
+use crate::device::Device;
+use crate::enqueue::Enqueue;
+use crate::error::{Result, ensure, error, unknown_query};
+use crate::memory::Memory;
+use crate::object::{Kind, Object};
+use crate::program::{Program, not_built};
+use crate::raw::{Handle, ListOut};
+use cruller_abi::{Arg, ArgKind};
+use cruller_runtime::{self as runtime, ArgValue, Command, Limits, NdRange};
+use opencl_sys::*;
+use std::sync::Arc;
+
+pub struct Kernel {
+    runtime: runtime::Kernel,
+    program: Arc<Object<Program>>,
+}
+
+impl Kind for Kernel {
+    const NAME: &str = "kernel";
+    const INVALID: cl_int = CL_INVALID_KERNEL;
+}
+
+impl Kernel {
+    fn arg(&self, index: u32) -> Result<&Arg> {
+        let signature = &self.runtime.compiled().signature;
+        let missing = || error!(CL_INVALID_ARG_INDEX, "kernel `{}` has no argument {index}", signature.name);
+        signature.args.get(index as usize).ok_or_else(missing)
+    }
+}
+
+fn hand_out(program: &Object<Program>, runtime: runtime::Kernel) -> Handle {
+    program.context.object(Kernel { runtime, program: program.hold() }).retain()
+}
+
+pub fn create(program: &Object<Program>, name: Option<&[u8]>) -> Result<Handle> {
+    let name = name.map(String::from_utf8_lossy);
+    let mut found = program.runtime.kernels(|it| Some(it) == name.as_deref()).ok_or_else(not_built)?;
+    let name = name.ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
+    let kernel = found.pop().ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel `{name}`"))?;
+    Ok(hand_out(program, kernel))
+}
+
+pub fn create_all(program: &Object<Program>, mut out: ListOut) -> Result<()> {
+    let kernels = program.runtime.kernels(|_| true).ok_or_else(not_built)?;
+    let count = kernels.len();
+    ensure!(out.room().is_none_or(|room| room >= count), CL_INVALID_VALUE, "the list has no room for {count} kernels");
+    out.fill(kernels.into_iter().map(|kernel| hand_out(program, kernel)));
+    Ok(())
+}
+
+pub fn clone(kernel: &Object<Kernel>) -> Result<Handle> {
+    Ok(hand_out(&kernel.program, kernel.runtime.clone()))
+}
+
+/// `memory_at` checks the handle that a buffer argument's value holds.
+pub fn set_arg<'a>(
+    kernel: &Object<Kernel>,
+    index: u32,
+    size: usize,
+    value: Option<&[u8]>,
+    memory_at: impl FnOnce(Handle) -> Result<&'a Object<Memory>>,
+) -> Result<()> {
+    let Arg { kind, name, .. } = kernel.arg(index)?;
+    let check_size = |expected: usize| {
+        ensure!(size == expected, CL_INVALID_ARG_SIZE, "argument {index} (`{name}`) has {expected} bytes, not {size}");
+        Ok(())
+    };
+    let value = match *kind {
+        ArgKind::Value { size } => {
+            check_size(size as usize)?;
+            let null = || error!(CL_INVALID_ARG_VALUE, "the value of argument {index} (`{name}`) is null");
+            ArgValue::Value(value.ok_or_else(null)?.into())
+        }
+        ArgKind::Local { .. } => {
+            ensure!(value.is_none(), CL_INVALID_ARG_VALUE, "the local argument {index} (`{name}`) takes no value");
+            ensure!(size > 0, CL_INVALID_ARG_SIZE, "the local argument {index} (`{name}`) has size 0");
+            ArgValue::LocalBytes(size as u64)
+        }
+        ArgKind::Global | ArgKind::Constant => {
+            check_size(size_of::<cl_mem>())?;
+            let address = value.and_then(<[u8]>::first_chunk).map_or(0, |&bytes| usize::from_ne_bytes(bytes));
+            let memory =
+                (address != 0).then(|| memory_at(std::ptr::with_exposed_provenance_mut(address))).transpose()?;
+            let is_foreign = memory.is_some_and(|memory| !memory.context.is(&kernel.program.context));
+            ensure!(!is_foreign, CL_INVALID_MEM_OBJECT, "the buffer is not of the kernel's context");
+            ArgValue::Buffer(memory.map(|memory| Arc::downgrade(memory.buffer())))
+        }
+    };
+    kernel.runtime.set_arg(index as usize, value);
+    Ok(())
+}
+
+/// An NDRange as the application gave it. Each list that is present has `dimensions` entries.
+pub struct Sizes<'a> {
+    pub dimensions: u32,
+    pub offset: Option<&'a [usize]>,
+    pub global: Option<&'a [usize]>,
+    pub local: Option<&'a [usize]>,
+}
+
+impl Sizes<'_> {
+    pub const TASK: Self = Self { dimensions: 1, offset: None, global: Some(&[1]), local: Some(&[1]) };
+}
+
+pub fn launch(call: Enqueue, kind: cl_command_type, kernel: &Object<Kernel>, sizes: Sizes) -> Result<()> {
+    call.check_context(&kernel.program.context, "kernel")?;
+    let dimensions = sizes.dimensions;
+    ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "an NDRange cannot have {dimensions} dimensions");
+    let padded =
+        |list: &[usize], unused| std::array::from_fn::<_, 3, _>(|axis| list.get(axis).map_or(unused, |&it| it));
+    let (offset, global) = (padded(sizes.offset.unwrap_or_default(), 0), padded(sizes.global.unwrap_or(&[0]), 1));
+    let fits = global.iter().all(|&size| u32::try_from(size).is_ok());
+    ensure!(fits, CL_INVALID_GLOBAL_WORK_SIZE, "the global size {global:?} is not below 2^32 in each dimension");
+    let fits = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
+    ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "the offset {offset:?} puts global ids beyond size_t");
+
+    let global = global.map(|size| size as u32);
+    let local = local_size(&kernel.runtime, global, sizes.local.map(|local| padded(local, 1)))?;
+    let groups = std::array::from_fn(|axis| global[axis] / local[axis]);
+    let range = NdRange { dimensions, offset: offset.map(|offset| offset as u64), groups, local };
+    let launch = kernel.runtime.launch(range)?;
+    // Since OpenCL 2.1, an empty NDRange is valid and does nothing.
+    call.command(kind, if global.contains(&0) { Command::Nothing } else { Command::Launch(launch) })
+}
+
+fn local_size(kernel: &runtime::Kernel, global: [u32; 3], given: Option<[usize; 3]>) -> Result<[u32; 3]> {
+    let required = kernel.compiled().signature.required_group_size.map(|size| size.map(|it| it as usize));
+    let Some(local) = given.or(required) else { return Ok(kernel.default_local_size(global)) };
+    if let Some(required) = required {
+        ensure!(
+            local == required,
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the kernel requires groups of {required:?}, not {local:?}"
+        );
+    }
+    let (items, limit) = (local.iter().fold(1, |items: usize, &it| items.saturating_mul(it)), kernel.max_group_items());
+    let code = if local.iter().any(|&it| it > Limits::GROUP_ITEMS as usize) {
+        CL_INVALID_WORK_ITEM_SIZE
+    } else {
+        CL_INVALID_WORK_GROUP_SIZE
+    };
+    ensure!((1..=limit as usize).contains(&items), code, "a group of {local:?} does not have 1 to {limit} work-items");
+    let local = local.map(|size| size as u32);
+    let divides = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
+    ensure!(divides, CL_INVALID_WORK_GROUP_SIZE, "the local size {local:?} does not divide the global size {global:?}");
+    Ok(local)
+}
+
+pub fn info(kernel: &Object<Kernel>, name: cl_kernel_info) -> Result<Answer> {
+    let signature = &kernel.runtime.compiled().signature;
+    Ok(match name {
+        CL_KERNEL_FUNCTION_NAME => Answer::text(&signature.name),
+        CL_KERNEL_NUM_ARGS => Answer::uint(signature.args.len() as u32),
+        CL_KERNEL_REFERENCE_COUNT => Answer::uint(kernel.references()),
+        CL_KERNEL_CONTEXT => Answer::handle(&kernel.program.context),
+        CL_KERNEL_PROGRAM => Answer::handle(&kernel.program),
+        CL_KERNEL_ATTRIBUTES => Answer::text(&signature.attributes),
+        _ => return Err(unknown_query(name)),
+    })
+}
+
+pub fn group_info(
+    kernel: &Object<Kernel>,
+    device: Option<&Object<Device>>,
+    name: cl_kernel_work_group_info,
+) -> Result<Answer> {
+    device.map_or(Ok(()), |device| kernel.program.context.check_device(device))?;
+    let compiled = kernel.runtime.compiled();
+    Ok(match name {
+        CL_KERNEL_WORK_GROUP_SIZE => Answer::size(kernel.runtime.max_group_items() as usize),
+        CL_KERNEL_COMPILE_WORK_GROUP_SIZE => {
+            Answer::sizes(&compiled.signature.required_group_size.unwrap_or_default().map(|size| size as usize))
+        }
+        CL_KERNEL_LOCAL_MEM_SIZE => Answer::ulong(kernel.runtime.local_bytes()),
+        CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => Answer::size(compiled.simd as usize),
+        CL_KERNEL_PRIVATE_MEM_SIZE => Answer::ulong(compiled.private_bytes_per_thread.div_ceil(compiled.simd).into()),
+        _ => return Err(unknown_query(name)),
+    })
+}
+
+pub fn arg_info(kernel: &Object<Kernel>, index: u32, name: cl_kernel_arg_info) -> Result<Answer> {
+    let arg = kernel.arg(index)?;
+    Ok(match name {
+        CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match arg.kind {
+            ArgKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgKind::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+            ArgKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
+        }),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(CL_KERNEL_ARG_ACCESS_NONE),
+        CL_KERNEL_ARG_TYPE_NAME => Answer::text(&arg.type_name),
+        CL_KERNEL_ARG_TYPE_QUALIFIER => {
+            let bit = |is_set, qualifier| if is_set { u64::from(qualifier) } else { 0 };
+            Answer::ulong(
+                bit(arg.is_const || arg.kind == ArgKind::Constant, CL_KERNEL_ARG_TYPE_CONST)
+                    | bit(arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT)
+                    | bit(arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+            )
+        }
+        CL_KERNEL_ARG_NAME => Answer::text(&arg.name),
+        _ => return Err(unknown_query(name)),
+    })
+}

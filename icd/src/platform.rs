@@ -1,0 +1,116 @@
+//! The platform, and the choice of its devices.
+
+use crate::answer::Answer;
+use crate::device::Device;
+use crate::error::{Result, ensure, unknown_query};
+use crate::object::{Kind, Object};
+use crate::raw::{self, ListOut};
+use crate::settings::{self, DEBUG};
+use cruller_abi::language::{Feature, Version};
+use cruller_drm::{Gpu, Node, RenderNode};
+use cruller_runtime::{self as runtime, Compiler};
+use opencl_sys::*;
+use std::sync::{Arc, LazyLock};
+
+pub const API_VERSION: Version = (3, 0);
+pub const ICD_EXTENSION: Feature = Feature { name: "cl_khr_icd", version: (1, 0) };
+
+pub struct Platform {
+    devices: Vec<Arc<Object<Device>>>,
+}
+
+impl Kind for Platform {
+    const NAME: &str = "platform";
+    const INVALID: cl_int = CL_INVALID_PLATFORM;
+}
+
+pub static PLATFORM: LazyLock<Arc<Object<Platform>>> = LazyLock::new(|| Object::new(None, Platform::discover()));
+
+impl Platform {
+    fn discover() -> Self {
+        if !DEBUG.errors {
+            // The hook belongs to this library's own copy of `std`, so a Rust application keeps its own.
+            std::panic::set_hook(Box::new(|_| ()));
+        }
+        let (nodes, is_model) = match open_model() {
+            Ok(Some(model)) => (vec![model], true),
+            Ok(None) => (RenderNode::discover().into_iter().map(|node| Arc::new(node) as _).collect(), false),
+            Err(cause) => {
+                settings::print(cause);
+                (Vec::new(), true)
+            }
+        };
+        let compiler = LazyLock::new(|| {
+            let worker = raw::library_path().with_file_name(cruller_abi::worker::EXECUTABLE);
+            Arc::new(Compiler::new(worker, settings::cache_directory(), *DEBUG))
+        });
+        let open = |node| match runtime::Device::open(Gpu::new(node), compiler.clone(), raw::host_memory_bytes()) {
+            Ok(runtime) => Some(Object::new(None, Device { runtime, is_model })),
+            Err(error) => {
+                if is_model || DEBUG.errors {
+                    settings::print(format_args!("a GPU is not offered: {error}"));
+                }
+                None
+            }
+        };
+        Self { devices: nodes.into_iter().filter_map(open).collect() }
+    }
+
+    pub fn devices_of_type(&self, types: cl_device_type) -> Result<&[Arc<Object<Device>>]> {
+        let known = CL_DEVICE_TYPE_DEFAULT
+            | CL_DEVICE_TYPE_CPU
+            | CL_DEVICE_TYPE_GPU
+            | CL_DEVICE_TYPE_ACCELERATOR
+            | CL_DEVICE_TYPE_CUSTOM;
+        let is_valid = types == CL_DEVICE_TYPE_ALL || (types != 0 && types & !known == 0);
+        ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a device type");
+        let count =
+            if types & CL_DEVICE_TYPE_GPU != 0 { usize::MAX } else { usize::from(types & CL_DEVICE_TYPE_DEFAULT != 0) };
+        let found = &self.devices[..self.devices.len().min(count)];
+        ensure!(!found.is_empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {types:#x}");
+        Ok(found)
+    }
+}
+
+fn open_model() -> std::result::Result<Option<Arc<dyn Node>>, String> {
+    let Some(hardware) = settings::model()? else { return Ok(None) };
+    let model = cruller_sim::Model::new(hardware, cruller_sim::Options::from_env());
+    Ok(Some(Arc::new(model.map_err(|error| format!("cannot start the model of {hardware}: {error}"))?)))
+}
+
+pub fn version_text() -> String {
+    format!("OpenCL {}.{} Cruller {}", API_VERSION.0, API_VERSION.1, env!("CARGO_PKG_VERSION"))
+}
+
+/// With no device there is no platform either, since many applications look no further than the first platform.
+pub fn get_ids(mut out: ListOut) -> Result<()> {
+    out.check()?;
+    let has_devices = !PLATFORM.devices.is_empty();
+    out.fill(has_devices.then(|| PLATFORM.handle()).into_iter());
+    ensure!(has_devices, CL_PLATFORM_NOT_FOUND_KHR, "there is no GPU that Cruller drives");
+    Ok(())
+}
+
+pub fn get_device_ids(platform: &Object<Platform>, types: cl_device_type, mut out: ListOut) -> Result<()> {
+    out.check()?;
+    let devices = platform.devices_of_type(types);
+    out.fill(devices.as_deref().unwrap_or_default().iter().map(|device| device.handle()));
+    devices.map(drop)
+}
+
+pub fn info(_: &Object<Platform>, name: cl_platform_info) -> Result<Answer> {
+    // The platform's extensions are those that all of its devices have.
+    let extensions = crate::device::extensions;
+    Ok(match name {
+        CL_PLATFORM_PROFILE => Answer::text("FULL_PROFILE"),
+        CL_PLATFORM_VERSION => Answer::text(version_text()),
+        CL_PLATFORM_NUMERIC_VERSION => Answer::version(API_VERSION),
+        CL_PLATFORM_NAME => Answer::text("Cruller"),
+        CL_PLATFORM_VENDOR => Answer::text("The Cruller project"),
+        CL_PLATFORM_EXTENSIONS => Answer::names(&extensions()),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions()),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(0),
+        CL_PLATFORM_ICD_SUFFIX_KHR => Answer::text("CRULLER"),
+        _ => return Err(unknown_query(name)),
+    })
+}

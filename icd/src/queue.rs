@@ -1,0 +1,77 @@
+//! Command queues.
+
+use crate::answer::Answer;
+use crate::context::Context;
+use crate::device::{Device, QUEUE_PROPERTIES};
+use crate::error::{Result, ensure, error, unknown_query};
+use crate::object::{Kind, Object};
+use crate::raw::{Handle, Properties};
+use cruller_runtime::{self as runtime, QueueMode};
+use opencl_sys::*;
+use std::sync::Arc;
+
+pub struct Queue {
+    pub runtime: runtime::Queue,
+    flags: cl_command_queue_properties,
+    properties: Properties,
+    pub context: Arc<Object<Context>>,
+}
+
+impl Kind for Queue {
+    const NAME: &str = "command queue";
+    const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;
+}
+
+pub fn create(
+    context: &Object<Context>,
+    device: &Object<Device>,
+    flags: cl_command_queue_properties,
+    properties: Properties,
+) -> Result<Handle> {
+    context.check_device(device)?;
+    let known = QUEUE_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "{flags:#x} has bits that are no queue property");
+    ensure!(flags & !QUEUE_PROPERTIES == 0, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
+    let mode = QueueMode {
+        out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
+        profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
+    };
+    let runtime = runtime::Queue::new(context.runtime.clone(), mode);
+    Ok(context.object(Queue { runtime, flags, properties, context: context.hold() }).retain())
+}
+
+pub fn create_with_properties(context: &Object<Context>, device: &Object<Device>, list: Properties) -> Result<Handle> {
+    let (mut flags, mut has_size) = (0, false);
+    for (name, value) in list.pairs(CL_INVALID_VALUE)? {
+        match u32::try_from(name) {
+            Ok(CL_QUEUE_PROPERTIES) => flags = value,
+            Ok(CL_QUEUE_SIZE) => has_size = true,
+            _ => return Err(error!(CL_INVALID_VALUE, "there is no queue property {name:#x}")),
+        }
+    }
+    ensure!(!has_size || flags & CL_QUEUE_ON_DEVICE != 0, CL_INVALID_VALUE, "only an on-device queue has a size");
+    create(context, device, flags, list)
+}
+
+pub fn flush(queue: &Object<Queue>) -> Result<()> {
+    queue.runtime.flush();
+    Ok(())
+}
+
+pub fn finish(queue: &Object<Queue>) -> Result<()> {
+    ensure!(queue.runtime.finish().is_none(), CL_OUT_OF_RESOURCES, "the GPU did not finish a command of the queue");
+    Ok(())
+}
+
+pub fn info(queue: &Object<Queue>, name: cl_command_queue_info) -> Result<Answer> {
+    Ok(match name {
+        CL_QUEUE_CONTEXT => Answer::handle(&queue.context),
+        CL_QUEUE_DEVICE => Answer::handle(&queue.context.device),
+        CL_QUEUE_REFERENCE_COUNT => Answer::uint(queue.references()),
+        CL_QUEUE_PROPERTIES => Answer::ulong(queue.flags),
+        CL_QUEUE_PROPERTIES_ARRAY => queue.properties.answer(),
+        CL_QUEUE_DEVICE_DEFAULT => Answer::null(),
+        CL_QUEUE_SIZE => return Err(error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size")),
+        _ => return Err(unknown_query(name)),
+    })
+}

@@ -1,0 +1,317 @@
+//! Raw C arguments, turned into values that safe code can hold.
+//!
+//! Every `unsafe fn` here has one condition: its pointers are null, or as valid as the OpenCL specification requires of
+//! the application, for as long as the specification says.
+
+use crate::answer::Answer;
+use crate::context::Listener;
+use crate::error::{Error, Result, ensure, error};
+use crate::event::{Event, StatusCallback};
+use crate::object::{Kind, Object, object};
+use crate::platform::{PLATFORM, Platform};
+use crate::program::Program;
+use cruller_runtime::HostMemory;
+use opencl_sys::*;
+use std::ffi::{CStr, CString, OsStr, c_char, c_void};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::ptr::{NonNull, null};
+
+pub type Handle = *mut c_void;
+
+/// A result that the application may ask for.
+pub struct Out<'a, T>(Option<&'a mut MaybeUninit<T>>);
+
+impl<T> Out<'_, T> {
+    pub unsafe fn new(pointer: *mut T) -> Self {
+        // SAFETY: the module's condition.
+        Self(unsafe { pointer.cast::<MaybeUninit<T>>().as_mut() })
+    }
+
+    pub fn unwanted() -> Self {
+        Self(None)
+    }
+
+    pub fn is_wanted(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn set(&mut self, value: T) {
+        if let Some(place) = &mut self.0 {
+            place.write(value);
+        }
+    }
+}
+
+/// A list of handles to fill, and where to put their number.
+pub struct ListOut<'a> {
+    list: Option<&'a mut [MaybeUninit<Handle>]>,
+    count: Out<'a, u32>,
+}
+
+impl ListOut<'_> {
+    pub unsafe fn new(room: u32, list: *mut Handle, count: *mut u32) -> Self {
+        // SAFETY: the module's condition.
+        unsafe {
+            let list = (!list.is_null()).then(|| std::slice::from_raw_parts_mut(list.cast(), room as usize));
+            Self { list, count: Out::new(count) }
+        }
+    }
+
+    pub fn room(&self) -> Option<usize> {
+        self.list.as_ref().map(|list| list.len())
+    }
+
+    pub fn check(&self) -> Result<()> {
+        ensure!(self.room() != Some(0), CL_INVALID_VALUE, "the list has no room");
+        ensure!(self.list.is_some() || self.count.is_wanted(), CL_INVALID_VALUE, "both results are null");
+        Ok(())
+    }
+
+    /// Takes only as many handles as there is room for.
+    pub fn fill(&mut self, handles: impl ExactSizeIterator<Item = Handle>) {
+        self.count.set(handles.len() as u32);
+        for (place, handle) in self.list.iter_mut().flat_map(|list| list.iter_mut()).zip(handles) {
+            place.write(handle);
+        }
+    }
+}
+
+/// A list of names and values, with its terminator. A null list is empty.
+#[derive(Default)]
+pub struct Properties(Vec<u64>);
+
+impl Properties {
+    pub unsafe fn read(mut list: *const u64) -> Self {
+        let mut words = Vec::new();
+        // SAFETY: the module's condition; a value follows each name up to the terminator.
+        unsafe {
+            while let Some(&name) = list.as_ref() {
+                words.push(name);
+                if name == 0 {
+                    break;
+                }
+                words.push(*list.add(1));
+                list = list.add(2);
+            }
+        }
+        Self(words)
+    }
+
+    /// Fails with `code` if a name is repeated.
+    pub fn pairs(&self, code: cl_int) -> Result<Vec<(u64, u64)>> {
+        let mut pairs = Vec::new();
+        for &[name, value] in self.0.as_chunks().0 {
+            ensure!(pairs.iter().all(|&(earlier, _)| earlier != name), code, "the property {name:#x} is given twice");
+            pairs.push((name, value));
+        }
+        Ok(pairs)
+    }
+
+    pub fn answer(&self) -> Answer {
+        Answer::ulongs(&self.0)
+    }
+}
+
+/// The application's memory, of a size that the call's other arguments give.
+pub struct HostPointer(*mut c_void);
+
+impl HostPointer {
+    pub unsafe fn new(pointer: *const c_void) -> Self {
+        Self(pointer.cast_mut())
+    }
+
+    /// `len` is the size that the specification derives from those arguments.
+    pub fn spanning(self, len: usize) -> Option<HostMemory> {
+        // SAFETY: the condition of `new`.
+        NonNull::new(self.0.cast()).map(|start| unsafe { HostMemory::new(start, len) })
+    }
+}
+
+/// `None` for null. A length that no memory can have gives an empty slice, which fails every check of a size.
+pub unsafe fn slice<'a, T>(start: *const T, len: usize) -> Option<&'a [T]> {
+    let len = if std::alloc::Layout::array::<T>(len).is_ok() { len } else { 0 };
+    // SAFETY: the module's condition.
+    (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start, len) })
+}
+
+pub unsafe fn triple(start: *const usize) -> Option<[usize; 3]> {
+    // SAFETY: the module's condition.
+    unsafe { start.cast::<[usize; 3]>().as_ref() }.copied()
+}
+
+pub unsafe fn string<'a>(start: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: the module's condition.
+    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_bytes())
+}
+
+pub unsafe fn optional_object<'a, T: Kind>(handle: Handle) -> Result<Option<&'a Object<T>>> {
+    // SAFETY: the module's condition.
+    (!handle.is_null()).then(|| unsafe { object(handle) }).transpose()
+}
+
+/// Null stands for our platform.
+pub unsafe fn platform<'a>(handle: Handle) -> Result<&'a Object<Platform>> {
+    // SAFETY: the module's condition.
+    Ok(unsafe { optional_object(handle) }?.unwrap_or(&PLATFORM))
+}
+
+/// A list is null exactly when its length is 0.
+pub unsafe fn objects<'a, T: Kind>(len: u32, list: *const Handle) -> Result<Vec<&'a Object<T>>> {
+    ensure!(list.is_null() == (len == 0), CL_INVALID_VALUE, "a list of {len} {}s is at {list:?}", T::NAME);
+    // SAFETY: the module's condition.
+    unsafe { slice(list, len as usize).unwrap_or_default().iter().map(|&handle| object(handle)).collect() }
+}
+
+pub unsafe fn wait_list<'a>(len: u32, list: *const cl_event) -> Result<Vec<&'a Object<Event>>> {
+    // SAFETY: the module's condition.
+    unsafe { objects(len, list) }.map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })
+}
+
+/// A string whose length is missing or 0 is terminated.
+pub unsafe fn source<'a>(count: u32, strings: *const *const c_char, lengths: *const usize) -> Result<Vec<&'a [u8]>> {
+    // SAFETY: the module's condition.
+    let pieces = unsafe {
+        let lengths = slice(lengths, count as usize);
+        let piece = |(index, &start): (usize, &*const c_char)| match lengths.map_or(0, |lengths| lengths[index]) {
+            0 => string(start),
+            len => slice(start.cast(), len),
+        };
+        slice(strings, count as usize).and_then(|list| list.iter().enumerate().map(piece).collect::<Option<Vec<_>>>())
+    };
+    pieces.filter(|pieces| !pieces.is_empty()).ok_or_else(|| error!(CL_INVALID_VALUE, "the source is missing or null"))
+}
+
+pub unsafe fn binaries<'a>(count: u32, lengths: *const usize, list: *const *const u8) -> Result<Vec<Option<&'a [u8]>>> {
+    // SAFETY: the module's condition.
+    unsafe {
+        let lists = slice(list, count as usize).zip(slice(lengths, count as usize));
+        let (list, lengths) =
+            lists.ok_or_else(|| error!(CL_INVALID_VALUE, "the binaries or their lengths are null"))?;
+        Ok(list.iter().zip(lengths).map(|(&start, &len)| slice(start, len)).collect())
+    }
+}
+
+/// The three arguments that end every query.
+pub struct AnswerOut {
+    pub room: usize,
+    pub value: *mut c_void,
+    pub size: *mut usize,
+}
+
+impl AnswerOut {
+    /// Returns where to write `len` bytes, unless the application wants only their number.
+    unsafe fn reserve(&self, len: usize) -> Result<Option<NonNull<u8>>> {
+        let room = self.room;
+        ensure!(
+            self.value.is_null() || room >= len,
+            CL_INVALID_VALUE,
+            "the answer has {len} bytes, and room for {room}"
+        );
+        // SAFETY: the module's condition.
+        unsafe { Out::new(self.size) }.set(len);
+        Ok(NonNull::new(self.value.cast()))
+    }
+
+    pub unsafe fn write(&self, Answer(bytes): Answer) -> Result<()> {
+        // SAFETY: the module's condition, and `reserve` checks the room.
+        unsafe {
+            if let Some(start) = self.reserve(bytes.len())? {
+                start.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers `CL_PROGRAM_BINARIES`, whose value holds a pointer to room for the binary, or null to skip it.
+    pub unsafe fn write_binary(&self, program: &Program) -> Result<()> {
+        // SAFETY: the module's condition, and `reserve` checks the room for the pointer.
+        unsafe {
+            let list = self.reserve(size_of::<*mut u8>())?;
+            if let Some(start) = list.and_then(|list| NonNull::new(list.cast::<*mut u8>().read_unaligned())) {
+                let binary = program.runtime.binary().unwrap_or_default();
+                start.as_ptr().copy_from_nonoverlapping(binary.as_ptr(), binary.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The pointer that the application wants back in a callback.
+#[derive(Clone, Copy)]
+struct UserData(*mut c_void);
+
+// SAFETY: the specification lets callbacks run on any thread, and we never follow the pointer.
+unsafe impl Send for UserData {}
+// SAFETY: as above.
+unsafe impl Sync for UserData {}
+
+impl UserData {
+    fn get(self) -> *mut c_void {
+        self.0
+    }
+
+    fn of<F>(callback: Option<F>, data: *mut c_void) -> Result<Option<(F, Self)>> {
+        ensure!(callback.is_some() || data.is_null(), CL_INVALID_VALUE, "there is user data but no callback");
+        Ok(callback.map(|callback| (callback, Self(data))))
+    }
+}
+
+pub type NotifyFn = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
+pub type StatusFn = Option<unsafe extern "C" fn(Handle, cl_int, *mut c_void)>;
+pub type ErrorFn = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
+
+/// A callback that takes an object's handle.
+pub struct Notify(unsafe extern "C" fn(Handle, *mut c_void), UserData);
+
+impl Notify {
+    pub unsafe fn new(callback: NotifyFn, data: *mut c_void) -> Result<Option<Self>> {
+        Ok(UserData::of(callback, data)?.map(|(callback, data)| Self(callback, data)))
+    }
+
+    pub fn required(callback: Option<Self>) -> Result<Self> {
+        callback.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is null"))
+    }
+
+    /// The call, which does not keep the object alive: a destructor callback gets a handle that is no longer valid.
+    pub fn about<T>(self, object: &Object<T>) -> impl FnOnce() + Send + use<T> {
+        let (Self(callback, data), handle) = (self, UserData(object.handle()));
+        // SAFETY: the condition of `new`.
+        move || unsafe { callback(handle.get(), data.get()) }
+    }
+}
+
+pub unsafe fn status_callback(callback: StatusFn, data: *mut c_void) -> Result<Option<StatusCallback>> {
+    Ok(UserData::of(callback, data)?.map(|(callback, data)| {
+        // SAFETY: the module's condition.
+        Box::new(move |event, status| unsafe { callback(event, status, data.get()) }) as StatusCallback
+    }))
+}
+
+pub unsafe fn listener(callback: ErrorFn, data: *mut c_void) -> Result<Option<Listener>> {
+    Ok(UserData::of(callback, data)?.map(|(callback, data)| {
+        Listener(Box::new(move |message| {
+            let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
+            // SAFETY: the module's condition.
+            unsafe { callback(message.as_ptr(), null(), 0, data.get()) }
+        }))
+    }))
+}
+
+/// The file that this library was loaded from, with links resolved.
+pub fn library_path() -> PathBuf {
+    let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
+    // SAFETY: `dladdr` fills `info` or leaves it zero, and the name lives as long as the library.
+    let name = unsafe {
+        libc::dladdr((library_path as fn() -> PathBuf) as *const c_void, info.as_mut_ptr());
+        string(info.assume_init().dli_fname)
+    };
+    let path = PathBuf::from(OsStr::from_bytes(name.unwrap_or_default()));
+    path.canonicalize().unwrap_or(path)
+}
+
+pub fn host_memory_bytes() -> u64 {
+    // SAFETY: `sysconf` takes no pointer.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}

@@ -1,0 +1,44 @@
+//! The environment variables, read once.
+
+use cruller_abi::DebugFlags;
+use std::env::var_os;
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+pub static DEBUG: LazyLock<DebugFlags> = LazyLock::new(|| {
+    let flags = text("CRULLER_DEBUG").unwrap_or_default().parse().unwrap_or_else(|error| {
+        print(error);
+        DebugFlags::default()
+    });
+    if flags.help {
+        DebugFlags::HELP.iter().for_each(|(name, meaning)| print(format_args!("CRULLER_DEBUG={name:14} {meaning}")));
+    }
+    flags
+});
+
+/// A line on stderr. Only an environment variable ever asks for one, or is the subject of one.
+pub fn print(message: impl std::fmt::Display) {
+    // Unlike `eprintln`, this does not panic where stderr is closed.
+    let _ = writeln!(std::io::stderr(), "cruller: {message}");
+}
+
+/// The GPU to model in place of the real ones.
+pub fn model() -> Result<Option<cruller_isa::Device>, String> {
+    let Some(value) = text("CRULLER_DEVICE") else { return Ok(None) };
+    let name = value.strip_prefix("model:").ok_or(format!("CRULLER_DEVICE is `{value}`; write it like `model:skl`"))?;
+    name.parse().map(Some).map_err(|error| format!("CRULLER_DEVICE names an {error}"))
+}
+
+pub fn cache_directory() -> Option<PathBuf> {
+    if let Some(choice) = var_os("CRULLER_CACHE").filter(|choice| !choice.is_empty()) {
+        return std::path::absolute(&choice).ok().filter(|_| choice != "off");
+    }
+    // The XDG base directory specification ignores relative paths.
+    let absolute = |name| var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("cruller"))
+}
+
+fn text(name: &str) -> Option<String> {
+    var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+}

@@ -1,0 +1,166 @@
+//! Buffers, sub-buffers and their maps.
+
+use crate::callbacks::{Callback, CallbackThread};
+use crate::gpu::{Allocation, Usage};
+use crate::host::View;
+use crate::{Command, Context, HostMemory, Layout, Limits, Place, Result, Transfer, lock};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+pub struct Buffer {
+    pub(crate) allocation: Arc<Allocation>,
+    /// Where the buffer starts in its allocation.
+    pub(crate) offset: usize,
+    size: usize,
+    /// Host memory that the GPU cannot use in place, and where the buffer starts in it. Maps copy to and from it.
+    shadowed: Option<(HostMemory, usize)>,
+    maps: Mutex<Vec<Mapped>>,
+    /// Declared after the allocation, so that the application's memory is out of use when they run.
+    destructors: Destructors,
+    parent: Option<Arc<Buffer>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MapAccess {
+    /// The host needs the present contents.
+    pub reads: bool,
+    pub writes: bool,
+}
+
+/// A part of a buffer that the host has mapped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mapped {
+    pub bytes: Range<usize>,
+    pub access: MapAccess,
+}
+
+impl Buffer {
+    pub fn new(context: &Context, size: usize, contents: Option<&HostMemory>) -> Result<Arc<Self>> {
+        let allocation = context.device.memory.allocate(size as u64, Usage::Data)?;
+        if let Some(contents) = contents {
+            allocation.view().copy_from(contents.view());
+        }
+        Ok(Arc::new(Self::of(&context.callbacks, allocation, 0, size)))
+    }
+
+    /// A buffer whose contents are the application's memory: in place if possible, otherwise whenever it is mapped.
+    pub fn using(context: &Context, host: HostMemory) -> Result<Arc<Self>> {
+        let (address, size) = (host.view().as_ptr().addr(), host.view().len());
+        // L3 holds whole lines and is not coherent with the CPU, so a shared line would lose the host's writes
+        // (compute-runtime `cache_policy.cpp`). The kernel also refuses some memory, such as read-only pages.
+        if (address | size).is_multiple_of(Limits::CACHE_LINE_BYTES)
+            && let Ok((allocation, offset)) = context.device.memory.borrow(host.clone())
+        {
+            return Ok(Arc::new(Self::of(&context.callbacks, allocation, offset, size)));
+        }
+        let allocation = context.device.memory.allocate(size as u64, Usage::Data)?;
+        allocation.view().copy_from(host.view());
+        Ok(Arc::new(Self { shadowed: Some((host, 0)), ..Self::of(&context.callbacks, allocation, 0, size) }))
+    }
+
+    pub fn sub_buffer(self: &Arc<Self>, bytes: Range<usize>) -> Arc<Self> {
+        Arc::new(Self {
+            shadowed: self.shadowed.clone().map(|(host, start)| (host, start + bytes.start)),
+            parent: Some(self.clone()),
+            ..Self::of(&self.destructors.thread, self.allocation.clone(), self.offset + bytes.start, bytes.len())
+        })
+    }
+
+    fn of(thread: &CallbackThread, allocation: Arc<Allocation>, offset: usize, size: usize) -> Self {
+        let destructors = Destructors { thread: thread.clone(), callbacks: Mutex::default() };
+        Self { allocation, offset, size, shadowed: None, maps: Mutex::default(), destructors, parent: None }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        self.allocation.view_of(self.offset, self.size)
+    }
+
+    /// Where the host sees the buffer's first byte while it is mapped.
+    pub fn host_address(&self) -> *mut u8 {
+        match &self.shadowed {
+            Some((host, start)) => host.view().slice(*start, self.size).as_ptr(),
+            None => self.view().as_ptr(),
+        }
+    }
+
+    pub fn map_count(&self) -> usize {
+        lock(&self.maps).len()
+    }
+
+    /// Records a map, and returns the command that makes its bytes visible to the host. Two maps for writing must not
+    /// overlap.
+    pub fn map(self: &Arc<Self>, mapped: Mapped) -> Option<Command> {
+        let mut maps = lock(&self.maps);
+        let overlaps = |other: &Mapped| other.bytes.start < mapped.bytes.end && mapped.bytes.start < other.bytes.end;
+        if mapped.access.writes && maps.iter().any(|other| other.access.writes && overlaps(other)) {
+            return None;
+        }
+        maps.push(mapped.clone());
+        Some(match self.shadow_sides(mapped.bytes.start) {
+            Some([host, device]) if mapped.access.reads => {
+                Command::Transfer(Transfer { from: device, to: host, region: [mapped.bytes.len(), 1, 1] })
+            }
+            _ => Command::Nothing,
+        })
+    }
+
+    /// Forgets the latest map that starts at `address`, and returns the command that gives its bytes back to the GPU.
+    pub fn unmap(self: &Arc<Self>, address: *mut u8) -> Option<Command> {
+        let start = address.addr().checked_sub(self.host_address().addr())?;
+        let mut maps = lock(&self.maps);
+        let latest = maps.iter().rposition(|mapped| mapped.bytes.start == start)?;
+        let mapped = maps.remove(latest);
+        Some(match self.shadow_sides(start) {
+            Some([host, device]) if mapped.access.writes => {
+                Command::Transfer(Transfer { from: host, to: device, region: [mapped.bytes.len(), 1, 1] })
+            }
+            _ => Command::Nothing,
+        })
+    }
+
+    fn shadow_sides(self: &Arc<Self>, offset: usize) -> Option<[(Place, Layout); 2]> {
+        let (host, start) = self.shadowed.clone()?;
+        Some([
+            (Place::Host(host), Layout::linear(start + offset)),
+            (Place::Buffer(self.clone()), Layout::linear(offset)),
+        ])
+    }
+
+    /// Callbacks run in reverse order, once no command or sub-buffer uses the buffer.
+    pub fn on_destroy(&self, callback: impl FnOnce() + Send + 'static) {
+        lock(&self.destructors.callbacks).push(Box::new(callback));
+    }
+
+    /// Drops a reference. If it is the last, the destructor callbacks run before this returns.
+    pub fn release(self: Arc<Self>) {
+        if let Some(Self { allocation, destructors, parent, .. }) = Arc::into_inner(self) {
+            drop(allocation);
+            destructors.take().for_each(|callback| callback());
+            if let Some(parent) = parent {
+                parent.release();
+            }
+        }
+    }
+}
+
+/// A command drops its buffers under the scheduler's lock, so from there the callbacks go to the callback thread.
+struct Destructors {
+    thread: CallbackThread,
+    callbacks: Mutex<Vec<Callback>>,
+}
+
+impl Destructors {
+    fn take(&self) -> impl Iterator<Item = Callback> + use<> {
+        std::mem::take(&mut *lock(&self.callbacks)).into_iter().rev()
+    }
+}
+
+impl Drop for Destructors {
+    fn drop(&mut self) {
+        self.take().for_each(|callback| self.thread.post(callback));
+    }
+}

@@ -1,0 +1,46 @@
+//! Launches of the driver's own kernels, which are compiled on first use.
+
+use crate::kernel::BoundArg;
+use crate::{Buffer, Device, Error, Executable, Launch, NdRange, Result, lock};
+use cruller_abi::protocol::Input;
+use cruller_kernel_builtins::{Arg, Call, SOURCE};
+use std::sync::{Arc, Mutex};
+
+#[derive(Default)]
+pub(crate) struct Builtins {
+    executable: Mutex<Option<Arc<Executable>>>,
+}
+
+impl Builtins {
+    pub fn launches(
+        &self,
+        device: &Device,
+        calls: Vec<Call>,
+        source: &Arc<Buffer>,
+        destination: &Arc<Buffer>,
+    ) -> Result<Vec<Launch>> {
+        let executable = self.executable(device)?;
+        let bind = |arg| match arg {
+            Arg::Source => BoundArg::Buffer(Some(source.clone())),
+            Arg::Destination => BoundArg::Buffer(Some(destination.clone())),
+            Arg::Value(bytes) => BoundArg::Value(bytes.into()),
+        };
+        let launch = |call: Call| {
+            let kernel = executable.find_kernel(call.kernel).expect("each call names a kernel of the source");
+            let range = NdRange { dimensions: 3, offset: [0; 3], groups: call.groups, local: call.local };
+            Launch::new(device, executable.clone(), kernel, call.args.into_iter().map(bind).collect(), range)
+        };
+        calls.into_iter().map(launch).collect()
+    }
+
+    fn executable(&self, device: &Device) -> Result<Arc<Executable>> {
+        let mut built = lock(&self.executable);
+        if let Some(executable) = &*built {
+            return Ok(executable.clone());
+        }
+        let input = Input::Source { text: SOURCE.into(), name: "transfer.cl".into() };
+        let (program, log) = device.compiler.build(device.hardware, input, "");
+        let program = program.map_err(|_| Error::Builtins(log))?;
+        Ok(built.insert(Executable::load(device, program, String::new())?).clone())
+    }
+}

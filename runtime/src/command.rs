@@ -1,0 +1,100 @@
+//! Commands, as data. Each owns what it reads and writes until it has ended.
+
+use crate::host::View;
+use crate::{Buffer, Device, HostMemory, Launch, Layout, Region, Result};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Up to this size, a `memcpy` is expected to cost less than a submission. The figure is a guess.
+const SMALL_TRANSFER_BYTES: usize = 64 << 10;
+
+pub enum Command {
+    /// Takes its place in the order and does nothing, like mapping memory that the host can see already.
+    Nothing,
+    Launch(Launch),
+    Transfer(Transfer),
+    Fill(Fill),
+}
+
+pub enum Place {
+    Buffer(Arc<Buffer>),
+    Host(HostMemory),
+}
+
+/// A read, a write or a copy, of one row or of a box.
+pub struct Transfer {
+    pub from: (Place, Layout),
+    pub to: (Place, Layout),
+    pub region: Region,
+}
+
+pub struct Fill {
+    pub buffer: Arc<Buffer>,
+    pub bytes: Range<usize>,
+    /// Its size is a power of two that divides both ends of the range.
+    pub pattern: Vec<u8>,
+}
+
+/// A command, once it is known which processor runs it.
+pub(crate) enum Work {
+    Nothing,
+    Gpu(Vec<Launch>),
+    Host(HostWork),
+}
+
+pub(crate) enum HostWork {
+    Transfer(Transfer),
+    Fill(Fill),
+}
+
+impl Command {
+    /// `is_idle` says whether the command could start at once. Only then is host work free of a stall.
+    pub(crate) fn into_work(self, device: &Device, is_idle: impl FnOnce() -> bool) -> Result<Work> {
+        let suits_host = |bytes| bytes <= SMALL_TRANSFER_BYTES && is_idle();
+        Ok(match self {
+            Self::Nothing => Work::Nothing,
+            Self::Launch(launch) => Work::Gpu(vec![launch]),
+            Self::Transfer(transfer) => match &transfer {
+                Transfer { from: (Place::Buffer(source), from), to: (Place::Buffer(target), to), region }
+                    if !suits_host(region.iter().product()) =>
+                {
+                    let calls = cruller_kernel_builtins::copy(*from, *to, *region);
+                    Work::Gpu(device.builtins.launches(device, calls, source, target)?)
+                }
+                _ => Work::Host(HostWork::Transfer(transfer)),
+            },
+            Self::Fill(fill) if suits_host(fill.bytes.len()) => Work::Host(HostWork::Fill(fill)),
+            Self::Fill(Fill { buffer, bytes, pattern }) => {
+                let calls = cruller_kernel_builtins::fill(&pattern, bytes.start, bytes.len());
+                Work::Gpu(device.builtins.launches(device, calls, &buffer, &buffer)?)
+            }
+        })
+    }
+}
+
+impl Place {
+    fn view(&self) -> View<'_> {
+        match self {
+            Self::Buffer(buffer) => buffer.view(),
+            Self::Host(memory) => memory.view(),
+        }
+    }
+}
+
+impl HostWork {
+    pub fn run(self) {
+        match self {
+            Self::Transfer(Transfer { from: (source, from), to: (target, to), region: [width, height, depth] }) => {
+                let (source, target) = (source.view(), target.view());
+                for z in 0..depth {
+                    for y in 0..height {
+                        target.slice(to.row_start(y, z), width).copy_from(source.slice(from.row_start(y, z), width));
+                    }
+                }
+            }
+            Self::Fill(Fill { buffer, bytes, pattern }) => {
+                buffer.view().write(bytes.start, &pattern.repeat(bytes.len() / pattern.len()));
+            }
+        }
+    }
+}

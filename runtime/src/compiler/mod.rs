@@ -1,0 +1,64 @@
+//! Builds: from the disk cache if possible, otherwise by the compiler worker.
+
+mod cache;
+
+use cache::{Cache, Key};
+use cruller_abi::protocol::{Failure, Input, Request};
+use cruller_abi::worker::Worker;
+use cruller_abi::{BuildId, DebugFlags, Program};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+pub struct Compiler {
+    worker: Worker,
+    build_id: Option<BuildId>,
+    cache: Option<Cache>,
+    debug: DebugFlags,
+}
+
+impl Compiler {
+    pub fn new(worker: PathBuf, cache_directory: Option<PathBuf>, debug: DebugFlags) -> Self {
+        Self {
+            build_id: BuildId::of_worker(&worker).ok(),
+            worker: Worker::new(worker),
+            // A hit would hide the crash that the flag asks for.
+            cache: cache_directory.filter(|_| !debug.crash_worker).map(Cache::new),
+            // These two change no code, so they must not change the cache key.
+            debug: DebugFlags { errors: false, help: false, ..debug },
+        }
+    }
+
+    /// `None` if the worker is not installed.
+    pub fn build_id(&self) -> Option<BuildId> {
+        self.build_id
+    }
+
+    /// The program, and the build log.
+    pub(crate) fn build(
+        &self,
+        device: cruller_isa::Device,
+        input: Input,
+        options: &str,
+    ) -> (Result<Program, Failure>, String) {
+        let request = Request {
+            input,
+            options: options.into(),
+            // A directory that has been removed holds no headers, and neither does the root.
+            working_dir: std::env::current_dir().map_or("/".into(), PathBuf::into_os_string),
+            device_id: device.pci_id(),
+            debug: self.debug,
+            dump: None,
+        };
+        let cache = self.cache.as_ref().zip(self.build_id).map(|(cache, id)| (cache, Key::new(id, &request)));
+        if let Some((program, log)) = cache.as_ref().and_then(|(cache, key)| cache.load(key)) {
+            return (Ok(program), log);
+        }
+        let started = SystemTime::now();
+        let response = self.worker.build(&request);
+        if let Some((cache, key)) = cache {
+            // A cache that cannot be written costs time and nothing else.
+            let _ = cache.store(&key, &response, started);
+        }
+        (response.result, response.log)
+    }
+}

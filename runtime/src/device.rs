@@ -1,0 +1,90 @@
+//! One GPU, real or modelled, and its limits.
+
+use crate::builtins::Builtins;
+use crate::gpu::{Clock, Memory};
+use crate::{Compiler, Error, Result};
+use cruller_drm::{Errno, Gpu, i915};
+use cruller_isa as isa;
+use std::sync::Arc;
+
+pub struct Device {
+    pub hardware: isa::Device,
+    pub limits: Limits,
+    pub compiler: Arc<Compiler>,
+    pub(crate) gpu: Gpu,
+    pub(crate) memory: Arc<Memory>,
+    pub(crate) clock: Clock,
+    pub(crate) builtins: Builtins,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub eus: u32,
+    pub subslices: u32,
+    pub threads_per_group: u32,
+    pub global_memory_bytes: u64,
+    pub max_allocation_bytes: u64,
+    pub timer_resolution_ns: u32,
+}
+
+impl Limits {
+    /// The compiler picks a width at which every kernel can have a group this large.
+    pub const GROUP_ITEMS: u32 = cruller_abi::GROUP_ITEMS;
+    /// The alignment of sub-buffers: the size of `long16`.
+    pub const BUFFER_ALIGNMENT: usize = 128;
+    pub const CACHE_LINE_BYTES: usize = 64;
+}
+
+impl Device {
+    pub fn open(gpu: Gpu, compiler: Arc<Compiler>, host_memory_bytes: u64) -> Result<Arc<Self>> {
+        let pci_id = gpu.pci_id().map_err(Error::driver("name the GPU"))?;
+        let hardware = isa::Device::from_pci_id(pci_id).ok_or(Error::UnknownGpu(pci_id))?;
+        if hardware.uses_softpin && !gpu.can_soft_pin().map_err(Error::driver("list its features"))? {
+            return Err(Error::NoSoftPinning);
+        }
+        let address_space_bytes = cruller_drm::Context::new(&gpu)
+            .and_then(|context| context.address_space_size())
+            .map_err(Error::driver("create a context"))?;
+        let ticks_per_second =
+            gpu.param(i915::param::CS_TIMESTAMP_FREQUENCY).map_err(Error::driver("give the clock's rate"))? as u32;
+        let topology = topology(&gpu, hardware)?;
+
+        // The GPU shares the host's memory, and needs address space for state and private memory too.
+        let global_memory_bytes = (host_memory_bytes / 2).min(address_space_bytes / 4 * 3) & !0xf_ffff;
+        let threads_in_smallest_subslice = topology.fewest_eus_in_a_subslice * hardware.topology().threads_per_eu;
+        let limits = Limits {
+            eus: topology.eus,
+            subslices: topology.subslices,
+            threads_per_group: hardware.max_threads_per_group().min(threads_in_smallest_subslice),
+            global_memory_bytes,
+            // Up to 2 GiB, an offset into a buffer also fits a signed dword.
+            max_allocation_bytes: (global_memory_bytes / 2).min(hardware.max_raw_surface).min(1 << 31),
+            timer_resolution_ns: 1_000_000_000u32.div_ceil(ticks_per_second.max(1)),
+        };
+        Ok(Arc::new(Self {
+            hardware,
+            limits,
+            compiler,
+            memory: Arc::new(Memory::new(gpu.clone(), hardware, address_space_bytes)),
+            clock: Clock::new(ticks_per_second),
+            builtins: Builtins::default(),
+            gpu,
+        }))
+    }
+}
+
+fn topology(gpu: &Gpu, hardware: isa::Device) -> Result<cruller_drm::Topology> {
+    match gpu.topology() {
+        // The kernel does not read the fuses of Ivy Bridge and Bay Trail (Linux `i915_query.c`).
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::NODEV) => {
+            let whole = hardware.topology();
+            Ok(cruller_drm::Topology {
+                slices: whole.slices,
+                subslices: whole.subslices(),
+                eus: whole.eus(),
+                fewest_eus_in_a_subslice: whole.eus_per_subslice,
+            })
+        }
+        answer => answer.map_err(Error::driver("count the execution units")),
+    }
+}

@@ -1,0 +1,171 @@
+//! The progress of one command. Its dependencies live in the scheduler, so an event keeps no other alive.
+
+use crate::callbacks::CallbackThread;
+use crate::lock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Queued,
+    Submitted,
+    Running,
+    Complete,
+    Failed(Failure),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Failure {
+    /// The GPU or the kernel driver lost this command, or one that it waited for.
+    Device,
+    /// The application ended this user event with a negative status.
+    User(i32),
+    /// The command waited, directly or not, for a user event that failed.
+    Dependency,
+}
+
+impl Status {
+    pub fn has_ended(self) -> bool {
+        self >= Self::Complete
+    }
+
+    pub fn failure(self) -> Option<Failure> {
+        if let Self::Failed(failure) = self { Some(failure) } else { None }
+    }
+}
+
+impl Failure {
+    /// How a command fails that waited for one that failed like this.
+    pub(crate) fn inherited(self) -> Self {
+        if self == Self::Device { self } else { Self::Dependency }
+    }
+}
+
+/// Nanoseconds on the device's clock.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Times {
+    pub queued: u64,
+    pub submitted: u64,
+    pub started: u64,
+    pub ended: u64,
+}
+
+/// Set while a queue has lost a command and the application has not been told. Meanwhile its new commands fail too:
+/// otherwise a read that follows a hung kernel would return stale bytes with success.
+#[derive(Default)]
+pub(crate) struct UnreportedLoss(AtomicBool);
+
+impl UnreportedLoss {
+    pub fn take(&self) -> bool {
+        self.0.swap(false, Ordering::Relaxed)
+    }
+}
+
+pub(crate) type EventId = u64;
+
+type StatusCallback = Box<dyn FnOnce(Status) + Send>;
+
+pub struct Event {
+    pub(crate) id: EventId,
+    pub(crate) is_profiled: bool,
+    queue_loss: Option<Arc<UnreportedLoss>>,
+    thread: CallbackThread,
+    state: Mutex<State>,
+}
+
+struct State {
+    status: Status,
+    times: Times,
+    callbacks: Vec<(Status, StatusCallback)>,
+}
+
+impl Event {
+    pub(crate) fn user(thread: CallbackThread) -> Arc<Self> {
+        Self::new(thread, Status::Submitted, None, None)
+    }
+
+    /// A command is profiled if it has a time of queueing.
+    pub(crate) fn of_command(thread: CallbackThread, loss: Arc<UnreportedLoss>, queued: Option<u64>) -> Arc<Self> {
+        Self::new(thread, Status::Queued, Some(loss), queued)
+    }
+
+    fn new(
+        thread: CallbackThread,
+        status: Status,
+        queue_loss: Option<Arc<UnreportedLoss>>,
+        queued: Option<u64>,
+    ) -> Arc<Self> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let times = Times { queued: queued.unwrap_or(0), ..Times::default() };
+        Arc::new(Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            is_profiled: queued.is_some(),
+            queue_loss,
+            thread,
+            state: Mutex::new(State { status, times, callbacks: Vec::new() }),
+        })
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        lock(&self.state).status
+    }
+
+    /// The status, for passing on to the application.
+    pub fn observe(&self) -> Status {
+        let status = self.status();
+        if status == Status::Failed(Failure::Device) {
+            self.set_queue_loss(false);
+        }
+        status
+    }
+
+    /// The times of a profiled command that has completed.
+    pub fn times(&self) -> Option<Times> {
+        let state = lock(&self.state);
+        (self.is_profiled && state.status == Status::Complete).then_some(state.times)
+    }
+
+    /// Calls `callback` once the event has reached `wanted`, with that status, or has failed, with the failure.
+    pub fn on_status(&self, wanted: Status, callback: impl FnOnce(Status) + Send + 'static) {
+        let mut state = lock(&self.state);
+        if state.status < wanted {
+            state.callbacks.push((wanted, Box::new(callback)));
+        } else {
+            drop(state);
+            callback(reported(self.observe(), wanted));
+        }
+    }
+
+    pub(crate) fn follows_unreported_loss(&self) -> bool {
+        self.queue_loss.as_ref().is_some_and(|loss| loss.0.load(Ordering::Relaxed))
+    }
+
+    fn set_queue_loss(&self, is_unreported: bool) {
+        if let Some(loss) = &self.queue_loss {
+            loss.0.store(is_unreported, Ordering::Relaxed);
+        }
+    }
+
+    pub(crate) fn record(&self, update: impl FnOnce(&mut Times)) {
+        if self.is_profiled {
+            update(&mut lock(&self.state).times);
+        }
+    }
+
+    /// Moves forward to `status`, and posts the callbacks that waited for it.
+    pub(crate) fn advance(&self, status: Status) {
+        let mut state = lock(&self.state);
+        state.status = state.status.max(status);
+        let due: Vec<_> = state.callbacks.extract_if(.., |(wanted, _)| *wanted <= status).collect();
+        if status == Status::Failed(Failure::Device) && due.is_empty() {
+            self.set_queue_loss(true);
+        }
+        for (wanted, callback) in due {
+            self.thread.post(Box::new(move || callback(reported(status, wanted))));
+        }
+    }
+}
+
+fn reported(status: Status, wanted: Status) -> Status {
+    if status.failure().is_some() { status } else { wanted }
+}

@@ -1,0 +1,65 @@
+//! A compiled program in GPU memory.
+
+use crate::gpu::{Allocation, Usage};
+use crate::{Device, Result};
+use cruller_abi::{self as abi, BuildId, pointer};
+use std::sync::Arc;
+
+/// Kernel Start Pointer keeps no lower bits (genxml).
+const KERNEL_ALIGNMENT: usize = 64;
+/// The instruction fetcher reads this far past the last instruction (compute-runtime `hw_helper_base.inl`).
+const PREFETCH_BYTES: usize = 512;
+
+pub struct Executable {
+    program: abi::Program,
+    /// The options that the program's bitcode was made with.
+    options: String,
+    pub(crate) code: Arc<Allocation>,
+    pub(crate) code_offsets: Vec<usize>,
+    pub(crate) data: Option<Arc<Allocation>>,
+}
+
+impl Executable {
+    pub(crate) fn load(device: &Device, program: abi::Program, options: String) -> Result<Arc<Self>> {
+        let mut end = 0;
+        let place = |kernel: &abi::Kernel| {
+            let start = end;
+            end += kernel.code.len().next_multiple_of(KERNEL_ALIGNMENT);
+            start
+        };
+        let code_offsets: Vec<_> = program.kernels.iter().map(place).collect();
+        let code = device.memory.allocate((end + PREFETCH_BYTES) as u64, Usage::Code)?;
+        for (kernel, &offset) in program.kernels.iter().zip(&code_offsets) {
+            code.view().write(offset, &kernel.code);
+        }
+        let data = (!program.data.bytes.is_empty()).then(|| load_data(device, &program.data)).transpose()?;
+        Ok(Arc::new(Self { program, options, code, code_offsets, data }))
+    }
+
+    pub fn kernels(&self) -> &[abi::Kernel] {
+        &self.program.kernels
+    }
+
+    pub fn find_kernel(&self, name: &str) -> Option<usize> {
+        self.kernels().iter().position(|kernel| kernel.signature.name == name)
+    }
+
+    pub fn data_bytes(&self) -> usize {
+        self.program.data.bytes.len()
+    }
+
+    pub(crate) fn to_binary(&self, build_id: BuildId) -> Vec<u8> {
+        abi::binary::encode(&self.program, &self.options, build_id)
+    }
+}
+
+fn load_data(device: &Device, data: &abi::ProgramData) -> Result<Arc<Allocation>> {
+    let allocation = device.memory.allocate(data.bytes.len() as u64, Usage::Data)?;
+    let start = allocation.pointer(0, pointer::PROGRAM_DATA_SLOT);
+    allocation.view().write(0, &data.bytes);
+    for &offset in &data.relocations {
+        let addend: u64 = bytemuck::pod_read_unaligned(&data.bytes[offset as usize..][..8]);
+        allocation.view().write(offset as usize, &addend.wrapping_add(start).to_le_bytes());
+    }
+    Ok(allocation)
+}

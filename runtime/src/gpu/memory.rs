@@ -1,0 +1,126 @@
+//! Buffer objects with their CPU mapping and, where we choose it, their GPU address.
+
+use super::address_space::AddressSpace;
+use crate::host::View;
+use crate::{Error, HostMemory, Result, lock};
+use cruller_drm::{Buffer, Gpu, MapMode, Mapping, PAGE_SIZE};
+use cruller_isa as isa;
+use std::io;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    /// Memory that the CPU reads as well as writes.
+    Data,
+    /// Batches and state, which the CPU only writes.
+    State,
+    /// Like state, and below 4 GiB: all programs share one instruction base of 0, so that none needs a new one.
+    Code,
+}
+
+/// One device's allocator. Every hardware context has an address space of its own, and a buffer has one address in all.
+pub struct Memory {
+    gpu: Gpu,
+    hardware: isa::Device,
+    low: Arc<Mutex<AddressSpace>>,
+    high: Arc<Mutex<AddressSpace>>,
+}
+
+pub struct Allocation {
+    pub buffer: Buffer,
+    pages: Pages,
+    /// Declared after the buffer, so that the address is reused only once the buffer is closed.
+    pin: Option<Pin>,
+    pointers_are_addresses: bool,
+}
+
+enum Pages {
+    Mapped(Mapping),
+    /// The application's memory, which starts this far into the buffer object.
+    Borrowed(HostMemory, usize),
+}
+
+struct Pin {
+    range: Range<u64>,
+    space: Arc<Mutex<AddressSpace>>,
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        lock(&self.space).give_back(self.range.clone());
+    }
+}
+
+impl Memory {
+    pub fn new(gpu: Gpu, hardware: isa::Device, address_space_bytes: u64) -> Self {
+        const FOUR_GIB: u64 = 1 << 32;
+        // Null and its neighbours stay unmapped. From bit 47 up, an address would need sign extension.
+        let space = |range| Arc::new(Mutex::new(AddressSpace::new(range)));
+        let (low, high) = (1 << 20..FOUR_GIB - PAGE_SIZE, FOUR_GIB..address_space_bytes.min(1 << 47));
+        Self { gpu, hardware, low: space(low), high: space(high) }
+    }
+
+    /// Zeroed memory on which CPU and GPU agree between batches.
+    pub fn allocate(&self, bytes: u64, usage: Usage) -> Result<Arc<Allocation>> {
+        let allocate = || {
+            let buffer = Buffer::new(&self.gpu, bytes)?;
+            // With no shared cache, a cached mapping is coherent only if the GPU snoops (Linux `i915_gem_domain.c`).
+            let mode = match usage {
+                _ if self.hardware.has_llc => MapMode::WriteBack,
+                Usage::Data => buffer.set_snooped().map(|()| MapMode::WriteBack)?,
+                Usage::State | Usage::Code => MapMode::WriteCombined,
+            };
+            let mapping = buffer.map(mode)?;
+            self.place(buffer, Pages::Mapped(mapping), usage)
+        };
+        allocate().map_err(|source| Error::Allocation { bytes, source })
+    }
+
+    /// The application's own memory, and its offset in the allocation.
+    pub fn borrow(&self, host: HostMemory) -> io::Result<(Arc<Allocation>, usize)> {
+        let (buffer, offset) = host.lend_to(&self.gpu)?;
+        // This makes the kernel pin the pages now, instead of failing a later submission (Linux `i915_gem_domain.c`).
+        buffer.begin_cpu_access(false)?;
+        Ok((self.place(buffer, Pages::Borrowed(host, offset), Usage::Data)?, offset))
+    }
+
+    fn place(&self, buffer: Buffer, pages: Pages, usage: Usage) -> io::Result<Arc<Allocation>> {
+        let pin = || {
+            let space = if usage == Usage::Code { &self.low } else { &self.high };
+            // The page after each buffer stays unmapped, so that an overrun does not land in a neighbour.
+            let range = lock(space).take(buffer.size() + PAGE_SIZE);
+            range.map(|range| Pin { range, space: space.clone() }).ok_or(io::ErrorKind::OutOfMemory)
+        };
+        let pin = self.hardware.uses_softpin.then(pin).transpose()?;
+        Ok(Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses: self.hardware.pointers_are_addresses() }))
+    }
+}
+
+impl Allocation {
+    /// `None` where the kernel places buffers and relocates.
+    pub fn pinned_at(&self) -> Option<u64> {
+        self.pin.as_ref().map(|pin| pin.range.start)
+    }
+
+    /// A kernel's pointer to a surface that starts at `offset` and is bound to `slot`.
+    pub fn pointer(&self, offset: usize, slot: u8) -> u64 {
+        match self.pinned_at() {
+            Some(address) if self.pointers_are_addresses => address + offset as u64,
+            _ => cruller_abi::pointer::slot_pointer(slot),
+        }
+    }
+
+    /// The only way in which the CPU reaches GPU memory. `offset` counts from the start of the buffer object.
+    pub(crate) fn view_of(&self, offset: usize, len: usize) -> View<'_> {
+        match &self.pages {
+            Pages::Mapped(mapping) => View::of(mapping).slice(offset, len),
+            Pages::Borrowed(host, start) => host.view().slice(offset - start, len),
+        }
+    }
+
+    /// All of an allocation that is not borrowed.
+    pub(crate) fn view(&self) -> View<'_> {
+        self.view_of(0, self.buffer.size() as usize)
+    }
+}

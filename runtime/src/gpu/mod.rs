@@ -1,0 +1,15 @@
+//! Everything that speaks to the GPU: memory, batches and their submission. It is the same for a real node and the model.
+
+mod address_space;
+mod batch;
+mod clock;
+mod memory;
+mod payload;
+mod preamble;
+mod ring;
+mod walker;
+
+pub use clock::Clock;
+pub use memory::{Allocation, Memory, Usage};
+pub use payload::CurbeShape;
+pub use ring::Ring;

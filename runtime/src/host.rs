@@ -1,0 +1,85 @@
+//! Memory that the application or the GPU may change at any time. It is copied, never borrowed.
+
+use cruller_drm::{Buffer, Gpu, Mapping, PAGE_SIZE};
+use std::io;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+/// Memory of the application's.
+#[derive(Clone, Debug)]
+pub struct HostMemory {
+    start: NonNull<u8>,
+    len: usize,
+}
+
+// SAFETY: `new` requires memory that any thread may access.
+unsafe impl Send for HostMemory {}
+// SAFETY: as above.
+unsafe impl Sync for HostMemory {}
+
+impl HostMemory {
+    /// # Safety
+    /// Until the call, command or buffer that is given this value is done, any thread may read the `len` bytes at
+    /// `start`, and write them if that is what it does.
+    pub unsafe fn new(start: NonNull<u8>, len: usize) -> Self {
+        Self { start, len }
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View { start: self.start.as_ptr(), len: self.len, owner: PhantomData }
+    }
+
+    /// A buffer object of the pages that hold this memory, and the memory's offset in it.
+    pub(crate) fn lend_to(&self, gpu: &Gpu) -> io::Result<(Buffer, usize)> {
+        let offset = self.start.addr().get() % PAGE_SIZE as usize;
+        let first_page = NonNull::new(self.start.as_ptr().wrapping_sub(offset)).ok_or(io::ErrorKind::InvalidInput)?;
+        let size = ((offset + self.len) as u64).next_multiple_of(PAGE_SIZE);
+        // SAFETY: the pages stay mapped as long as the memory in them, and surfaces cover only that memory.
+        Ok((unsafe { Buffer::from_host_pages(gpu, first_page, size) }?, offset))
+    }
+}
+
+/// A range of shared memory. An access outside it panics.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    start: *mut u8,
+    len: usize,
+    owner: PhantomData<&'a ()>,
+}
+
+impl<'a> View<'a> {
+    pub fn of(mapping: &'a Mapping) -> Self {
+        Self { start: mapping.as_ptr(), len: mapping.size(), owner: PhantomData }
+    }
+
+    pub fn as_ptr(self) -> *mut u8 {
+        self.start
+    }
+
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    pub fn slice(self, offset: usize, len: usize) -> Self {
+        assert!(offset.checked_add(len).is_some_and(|end| end <= self.len), "access outside shared memory");
+        Self { start: self.start.wrapping_add(offset), len, ..self }
+    }
+
+    /// The two may overlap: an application may read a buffer into the host memory that backs it.
+    pub fn copy_from(self, source: View) {
+        // SAFETY: both ranges are alive for their lifetimes, and `slice` checks the length.
+        unsafe { self.slice(0, source.len).start.copy_from(source.start, source.len) }
+    }
+
+    pub fn write(self, offset: usize, bytes: &[u8]) {
+        // SAFETY: `slice` checks the range, and no reference into shared memory exists for `bytes` to be.
+        unsafe { self.slice(offset, bytes.len()).start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+    }
+
+    pub fn read_u64(self, offset: usize) -> u64 {
+        let word = self.slice(offset, 8).start.cast::<u64>();
+        assert!(word.is_aligned(), "misaligned load");
+        // SAFETY: in range and aligned.
+        unsafe { std::sync::atomic::AtomicU64::from_ptr(word) }.load(std::sync::atomic::Ordering::Acquire)
+    }
+}

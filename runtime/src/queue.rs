@@ -1,0 +1,99 @@
+//! Command queues. A queue only adds edges to its context's dependency graph.
+
+use crate::command::Work;
+use crate::event::UnreportedLoss;
+use crate::{Command, Context, Event, Failure, Result, lock};
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct QueueMode {
+    pub out_of_order: bool,
+    pub profiling: bool,
+}
+
+/// Both wait for their wait list, or for all earlier commands if it is empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyncPoint {
+    Marker,
+    /// Also holds back all later commands.
+    Barrier,
+}
+
+pub struct Queue {
+    context: Arc<Context>,
+    mode: QueueMode,
+    loss: Arc<UnreportedLoss>,
+    order: Mutex<Order>,
+}
+
+#[derive(Default)]
+struct Order {
+    /// The command that every later one waits for: the last barrier, or in order the last command.
+    gate: Option<Arc<Event>>,
+    /// The commands that the gate may not have waited for.
+    loose: Vec<Arc<Event>>,
+}
+
+impl Order {
+    fn all(&self) -> Vec<Arc<Event>> {
+        self.gate.iter().chain(&self.loose).cloned().collect()
+    }
+
+    fn push_loose(&mut self, event: Arc<Event>) {
+        // Pruning only before the list would grow keeps the cost constant for each command.
+        if self.loose.len() == self.loose.capacity() {
+            self.loose.retain(|event| !event.status().has_ended());
+            self.loose.reserve(self.loose.len());
+        }
+        self.loose.push(event);
+    }
+}
+
+impl Queue {
+    pub fn new(context: Arc<Context>, mode: QueueMode) -> Self {
+        Self { context, mode, loss: Arc::default(), order: Mutex::default() }
+    }
+
+    pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
+        let is_idle = || lock(&self.order).gate.iter().chain(wait_list).all(|event| event.status().has_ended());
+        let work = command.into_work(&self.context.device, is_idle)?;
+        Ok(self.add(work, wait_list, None))
+    }
+
+    pub fn enqueue_sync_point(&self, point: SyncPoint, wait_list: &[Arc<Event>]) -> Arc<Event> {
+        self.add(Work::Nothing, wait_list, Some(point))
+    }
+
+    fn add(&self, work: Work, wait_list: &[Arc<Event>], point: Option<SyncPoint>) -> Arc<Event> {
+        let Context { device, scheduler, callbacks } = &*self.context;
+        let queued = self.mode.profiling.then(|| device.clock.now());
+        let event = Event::of_command(callbacks.clone(), self.loss.clone(), queued);
+        {
+            let mut order = lock(&self.order);
+            if point.is_some() && wait_list.is_empty() {
+                scheduler.add(event.clone(), work, wait_list, &order.all());
+                order.loose.clear();
+            } else {
+                scheduler.add(event.clone(), work, wait_list, order.gate.as_slice());
+            }
+            if !self.mode.out_of_order || point == Some(SyncPoint::Barrier) {
+                order.gate = Some(event.clone());
+            } else {
+                order.push_loose(event.clone());
+            }
+        }
+        scheduler.run_ready();
+        event
+    }
+
+    pub fn flush(&self) {
+        self.context.scheduler.flush();
+    }
+
+    /// Sleeps until every command has ended. Fails if one was lost and the application has not heard of it.
+    pub fn finish(&self) -> Option<Failure> {
+        let pending = lock(&self.order).all();
+        self.context.scheduler.wait(&pending);
+        self.loss.take().then_some(Failure::Device)
+    }
+}

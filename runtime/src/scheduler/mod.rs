@@ -1,0 +1,204 @@
+//! Starts a context's commands as they become ready, and ends them.
+//!
+//! Whichever thread makes a command ready starts it. One thread per context sleeps on the oldest batch and retires it.
+
+mod graph;
+
+use crate::command::{HostWork, Work};
+use crate::gpu::Ring;
+use crate::{Device, Error, Event, Failure, Result, Status, lock};
+use graph::{Graph, Ready};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+/// An application that enqueues faster than the GPU runs is held back here, which bounds the memory of its batches.
+const MAX_BATCHES_IN_FLIGHT: usize = 64;
+
+pub(crate) struct Scheduler {
+    device: Arc<Device>,
+    report: Box<dyn Fn(Error) + Send + Sync>,
+    state: Mutex<State>,
+    /// Wakes those who wait for events, or for room in the ring.
+    progress: Condvar,
+    /// Wakes the retiring thread.
+    work_to_retire: Condvar,
+}
+
+struct State {
+    graph: Graph,
+    ring: Ring,
+    /// Threads that sleep on `progress`. With none, waking them would be a wasted system call.
+    sleepers: usize,
+    is_closed: bool,
+}
+
+type Guard<'a> = MutexGuard<'a, State>;
+
+impl Scheduler {
+    pub fn start(device: Arc<Device>, report: Box<dyn Fn(Error) + Send + Sync>) -> Result<Arc<Self>> {
+        let state = State { graph: Graph::default(), ring: Ring::new(device.clone()), sleepers: 0, is_closed: false };
+        let (progress, work_to_retire) = Default::default();
+        let scheduler = Arc::new(Self { device, report, state: Mutex::new(state), progress, work_to_retire });
+        let shared = scheduler.clone();
+        let retire = move || while shared.abandoning_on_panic(|| shared.retire_until_closed()).is_none() {};
+        std::thread::Builder::new().name("cruller-retire".into()).spawn(retire).map_err(Error::Thread)?;
+        Ok(scheduler)
+    }
+
+    /// Lets the retiring thread end once the ring is empty.
+    pub fn close(&self) {
+        lock(&self.state).is_closed = true;
+        self.work_to_retire.notify_one();
+    }
+
+    /// The caller goes on to [`Self::run_ready`].
+    pub fn add(&self, event: Arc<Event>, work: Work, wait_list: &[Arc<Event>], predecessors: &[Arc<Event>]) {
+        lock(&self.state).graph.add(event, Some(work), wait_list, predecessors);
+    }
+
+    pub fn run_ready(&self) {
+        self.abandoning_on_panic(|| {
+            let mut state = self.advance(lock(&self.state));
+            while state.ring.batches_in_flight() > MAX_BATCHES_IN_FLIGHT {
+                state = self.sleep(state);
+            }
+        });
+    }
+
+    pub fn add_user_event(&self, event: Arc<Event>) {
+        lock(&self.state).graph.add(event, None, &[], &[]);
+    }
+
+    pub fn end_user_event(&self, event: &Event, failure: Option<Failure>) -> bool {
+        {
+            let graph = &mut lock(&self.state).graph;
+            if !graph.contains(event) {
+                return false;
+            }
+            if let Some(failure) = failure {
+                graph.doom(event.id, failure);
+            }
+            graph.end(event);
+        }
+        self.run_ready();
+        true
+    }
+
+    /// An open batch always has one in flight before it, so the retiring thread is awake already.
+    pub fn flush(&self) {
+        lock(&self.state).ring.submit();
+    }
+
+    pub fn wait(&self, events: &[Arc<Event>]) {
+        let mut state = lock(&self.state);
+        for event in events {
+            while state.graph.contains(event) {
+                state.ring.submit();
+                state = self.sleep(state);
+            }
+        }
+    }
+
+    fn sleep<'a>(&self, mut state: Guard<'a>) -> Guard<'a> {
+        state.sleepers += 1;
+        let mut state = self.progress.wait(state).unwrap_or_else(PoisonError::into_inner);
+        state.sleepers -= 1;
+        state
+    }
+
+    /// Starts every command that is ready. Host work runs with the lock released.
+    fn advance<'a>(&'a self, mut state: Guard<'a>) -> Guard<'a> {
+        let mut host_work = std::collections::VecDeque::new();
+        loop {
+            let was_idle = state.ring.batches_in_flight() == 0;
+            while let Some(ready) = state.graph.next_ready() {
+                host_work.extend(self.begin(&mut state, ready));
+            }
+            if state.ring.batches_in_flight() == 0 {
+                state.ring.submit();
+            }
+            if was_idle && state.ring.batches_in_flight() > 0 {
+                self.work_to_retire.notify_one();
+            }
+            if state.sleepers > 0 {
+                self.progress.notify_all();
+            }
+            let Some((event, work)) = host_work.pop_front() else { return state };
+            drop(state);
+            self.run_on_host(&event, || work.run());
+            state = lock(&self.state);
+            state.graph.end(&event);
+        }
+    }
+
+    /// Puts a command in the ring, or ends it, or returns it as host work.
+    fn begin(&self, state: &mut State, ready: Ready) -> Option<(Arc<Event>, HostWork)> {
+        let Ready { event, work, is_doomed, follows_ring } = ready;
+        let launches = match work {
+            Work::Host(work) if !is_doomed => return Some((event, work)),
+            Work::Gpu(launches) if !is_doomed => launches,
+            _ if follows_ring => Vec::new(),
+            work => {
+                drop(work);
+                self.run_on_host(&event, || ());
+                state.graph.end(&event);
+                return None;
+            }
+        };
+        match state.ring.run(&event, launches) {
+            Ok(()) if is_doomed => {}
+            Ok(()) => state.graph.entered_ring(&event),
+            Err(error) => {
+                (self.report)(error);
+                state.graph.doom(event.id, Failure::Device);
+                if !state.ring.end_with_last_batch(&event) {
+                    state.graph.end(&event);
+                }
+            }
+        }
+        None
+    }
+
+    fn run_on_host(&self, event: &Event, work: impl FnOnce()) {
+        event.record(|times| {
+            times.submitted = self.device.clock.now();
+            times.started = times.submitted;
+        });
+        event.advance(Status::Running);
+        work();
+        event.record(|times| times.ended = self.device.clock.now());
+    }
+
+    fn retire_until_closed(&self) {
+        let mut state = lock(&self.state);
+        loop {
+            if let Some(fence) = state.ring.oldest_fence() {
+                drop(state);
+                let outcome = fence.wait();
+                state = lock(&self.state);
+                let retired = state.ring.retire(&fence, outcome);
+                retired.lost.iter().for_each(|&id| state.graph.doom(id, Failure::Device));
+                retired.cause.into_iter().for_each(&self.report);
+                retired.ended.iter().for_each(|event| state.graph.end(event));
+                state = self.advance(state);
+            } else if state.is_closed {
+                return;
+            } else {
+                state = self.work_to_retire.wait(state).unwrap_or_else(PoisonError::into_inner);
+            }
+        }
+    }
+
+    /// After a bug has stopped `step` half way, commands would wait for ever. They fail instead.
+    fn abandoning_on_panic<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
+        let result = catch_unwind(AssertUnwindSafe(step));
+        if result.is_err() {
+            let mut state = lock(&self.state);
+            state.ring = Ring::new(self.device.clone());
+            state.graph.abandon();
+            (self.report)(Error::Bug);
+            self.progress.notify_all();
+        }
+        result.ok()
+    }
+}
