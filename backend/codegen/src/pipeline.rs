@@ -19,6 +19,7 @@ pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("split-accesses", split_accesses::run),
     ("widen-integers", widen_integers::run),
     ("simplify", simplify::run),
+    ("advance-loop-tests", advance_loop_tests::run),
     ("if-convert", if_convert::run),
     ("reassociate", reassociate::run),
     ("hoist-invariants", hoist_invariants::run),

@@ -13,6 +13,9 @@ const MAX_GROUP_SIZE: i128 = 1 << 10;
 /// Loops that have not settled by then get no facts for their parameters.
 const MAX_SWEEPS: u32 = 8;
 
+/// How many levels of `&&` a comparison may be under.
+const MAX_GUARD_DEPTH: u32 = 2;
+
 pub struct ValueFacts {
     facts: Vec<Facts>,
     required_group_size: Option<[u32; 3]>,
@@ -133,10 +136,11 @@ impl Solver<'_> {
         for &from in self.cfg.predecessors(block) {
             let terminator = &self.function[from].terminator;
             for (side, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block) {
-                let (arg, mut allowed) = (edge.args[index], Facts::unknown(old.ty));
-                if let Terminator::Branch(condition, _) = *terminator {
-                    self.guard(facts, condition, side == 0, arg, &mut allowed, 2);
-                }
+                let arg = edge.args[index];
+                let allowed = match *terminator {
+                    Terminator::Branch(condition, _) => self.allowed(facts, (condition, side == 0), arg),
+                    _ => Facts::unknown(old.ty),
+                };
                 let is_back = self.cfg.rank(from) >= self.cfg.rank(block);
                 if is_back {
                     join(&mut limit, allowed);
@@ -163,36 +167,44 @@ impl Solver<'_> {
         (new, true)
     }
 
-    /// Narrows `allowed` to what `arg` can be where the condition has this truth.
-    fn guard(
-        &self,
-        facts: &ValueFacts,
-        condition: Operand,
-        truth: bool,
-        arg: Operand,
-        allowed: &mut Facts,
-        depth: u32,
-    ) {
-        let Some(inst) = condition.value().and_then(|value| self.definitions[value.index()]) else { return };
-        match (inst.op, truth) {
+    fn definition(&self, operand: Operand) -> Option<&Inst> {
+        self.definitions[operand.value()?.index()]
+    }
+
+    /// What an operand can be where a condition has a truth. The test may be of a counter before its step.
+    fn allowed(&self, facts: &ValueFacts, guard: (Operand, bool), operand: Operand) -> Facts {
+        let unknown = Facts::unknown(self.function.type_of(operand));
+        let stepped = match self.definition(operand) {
+            Some(Inst { op: Op::Add, args, .. }) if args[1].constant().is_some() => {
+                let before = self.narrow(facts, guard, args[0], unknown, MAX_GUARD_DEPTH);
+                Facts::of_result(Op::Add, unknown.ty, &[before, facts.get(args[1])])
+            }
+            _ => unknown,
+        };
+        self.narrow(facts, guard, operand, stepped, MAX_GUARD_DEPTH)
+    }
+
+    fn narrow(&self, facts: &ValueFacts, guard: (Operand, bool), operand: Operand, known: Facts, depth: u32) -> Facts {
+        let (condition, truth) = guard;
+        let Some(Inst { op, args, .. }) = self.definition(condition) else { return known };
+        match (*op, truth) {
             (Op::And, true) | (Op::Or, false) if depth > 0 => {
-                inst.args.iter().for_each(|&part| self.guard(facts, part, truth, arg, allowed, depth - 1));
+                args.iter().fold(known, |known, &part| self.narrow(facts, (part, truth), operand, known, depth - 1))
             }
-            (Op::Compare(relation, sign), _) if arg.value().is_some() && inst.args.contains(&arg) => {
+            (Op::Compare(relation, sign), _) if operand.value().is_some() && args.contains(&operand) => {
                 let relation = if truth { relation } else { relation.negated() };
-                let (relation, bound) =
-                    if inst.args[0] == arg { (relation, inst.args[1]) } else { (relation.swapped(), inst.args[0]) };
-                let (least, most) = Facts::unknown(allowed.ty).range(sign);
+                let (relation, bound) = if args[0] == operand { (relation, args[1]) } else { (relation.swapped(), args[0]) };
+                let (least, most) = Facts::unknown(known.ty).range(sign);
                 let (min, max) = facts.get(bound).range(sign);
-                *allowed = match relation {
-                    Relation::Lt => allowed.within(least, max - 1),
-                    Relation::Le => allowed.within(least, max),
-                    Relation::Gt => allowed.within(min + 1, most),
-                    Relation::Ge => allowed.within(min, most),
-                    Relation::Eq | Relation::Ne => *allowed,
-                };
+                match relation {
+                    Relation::Lt => known.within(least, max - 1),
+                    Relation::Le => known.within(least, max),
+                    Relation::Gt => known.within(min + 1, most),
+                    Relation::Ge => known.within(min, most),
+                    Relation::Eq | Relation::Ne => known,
+                }
             }
-            _ => {}
+            _ => known,
         }
     }
 }

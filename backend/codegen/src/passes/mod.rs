@@ -1,5 +1,6 @@
 //! The passes from the importer's IR to the legal subset. None depends on the SIMD width.
 
+pub mod advance_loop_tests;
 pub mod choose_addressing;
 pub mod hoist_invariants;
 pub mod if_convert;

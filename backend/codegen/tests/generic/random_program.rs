@@ -474,6 +474,28 @@ impl<'a> Generator<'a> {
         self.values.extend([results[0]].iter().chain(&results[2..]));
     }
 
+    /// A loop that ends when its counter, before the step, fails a test against a constant, or after six turns.
+    fn repeat_to_constant(&mut self) {
+        let ty = pick(self.rng, &[Type::I16, Type::I32, Type::I32, Type::I64]);
+        let first = interesting_bits(self.rng, ty);
+        let start = if self.rng.bool() { Operand::Const(ty, first) } else { self.value(ty) };
+        let [header, exit] = [(); 2].map(|()| self.b.function.new_block());
+        self.b.end_block(Terminator::Jump(Edge { target: header, args: vec![start, Operand::i32(0)] }), header);
+        let params = self.b.add_params(header, [ty, Type::I32]);
+        let steps = [(Op::Add, 1), (Op::Add, 4), (Op::Add, u64::MAX), (Op::Shr(Sign::Unsigned), 1)];
+        let (op, step) = pick(self.rng, &steps);
+        let args = vec![self.b.op_const(op, params[0], step), self.b.op_const(Op::Add, params[1], 1)];
+        let bound = if op == Op::Add { first.wrapping_add(self.rng.i64(-9..9) as u64) } else { first >> 2 };
+        let tests = [
+            self.b.op_const(random_compare(self.rng), params[0], bound),
+            self.b.op_const(Op::Compare(Relation::Lt, Sign::Unsigned), params[1], 5),
+        ];
+        let goes_on = self.b.op(Op::And, &tests);
+        self.observe(args[0]);
+        self.values.extend(params);
+        self.b.end_block(Terminator::Branch(goes_on, [Edge { target: header, args }, Edge::to(exit)]), exit);
+    }
+
     fn call(&mut self) {
         let Some(callee) = self.rng.choice(self.callees) else { return };
         let mut args = vec![self.writable_pointer().operand];
@@ -498,7 +520,8 @@ impl<'a> Generator<'a> {
             8 => self.atomic(),
             9 | 10 => self.derive_pointer(),
             11 => self.call(),
-            12 if depth == 0 && self.is_kernel => self.exchange(),
+            12 => self.repeat_to_constant(),
+            13 if depth == 0 && self.is_kernel => self.exchange(),
             _ => {
                 let ty = random_type(self.rng);
                 for _ in 0..self.rng.u8(1..4) {
