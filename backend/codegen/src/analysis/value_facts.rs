@@ -193,7 +193,8 @@ impl Solver<'_> {
             }
             (Op::Compare(relation, sign), _) if operand.value().is_some() && args.contains(&operand) => {
                 let relation = if truth { relation } else { relation.negated() };
-                let (relation, bound) = if args[0] == operand { (relation, args[1]) } else { (relation.swapped(), args[0]) };
+                let (relation, bound) =
+                    if args[0] == operand { (relation, args[1]) } else { (relation.swapped(), args[0]) };
                 let (least, most) = Facts::unknown(known.ty).range(sign);
                 let (min, max) = facts.get(bound).range(sign);
                 match relation {

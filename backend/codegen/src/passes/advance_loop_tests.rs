@@ -19,7 +19,8 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
             let Some(back) = block.terminator.edges().iter().find(|edge| edge.target <= id) else { continue };
             let counters = &function[back.target].params;
             for (index, inst) in block.insts.iter().enumerate() {
-                let (&[Operand::Value(counter), Operand::Const(_, bound)], &[result]) = (&inst.args[..], &inst.results[..])
+                let (&[Operand::Value(counter), Operand::Const(_, bound)], &[result]) =
+                    (&inst.args[..], &inst.results[..])
                 else {
                     continue;
                 };
@@ -48,7 +49,8 @@ fn advanced(relation: Relation, sign: Sign, bound: u64, step: &Inst, counter: Fa
                 least <= min + by && max + by <= most
             };
             let keeps_order = stays_in_range(counter) && stays_in_range(Facts::exactly(Type::I32, bound));
-            (keeps_order || matches!(relation, Relation::Eq | Relation::Ne)).then(|| Operand::int(Type::I32, bound + by))
+            (keeps_order || matches!(relation, Relation::Eq | Relation::Ne))
+                .then(|| Operand::int(Type::I32, bound + by))
         }
         Op::Shr(Sign::Unsigned) if sign == Sign::Unsigned => {
             let dropped = (1 << (by % 32)) - 1;

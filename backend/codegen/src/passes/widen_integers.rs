@@ -16,7 +16,8 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
         let old_types = function.types.clone();
         function.types.iter_mut().chain(&mut function.returns).for_each(|ty| *ty = widened(*ty));
         function.rewrite(|builder, inst| {
-            let narrow = inst.args.first().map(|&arg| arg.value().map_or(builder.type_of(arg), |it| old_types[it.index()]));
+            let narrow =
+                inst.args.first().map(|&arg| arg.value().map_or(builder.type_of(arg), |it| old_types[it.index()]));
             widen(builder, inst, narrow.filter(|&ty| widened(ty) != ty));
         });
         function.for_each_operand(|operand| *operand = widened_operand(*operand));

@@ -3,8 +3,9 @@
 use crate::random_program::{random_launch, random_unit};
 use crate::{compilation, parse};
 use cruller_abi::DebugFlags;
+use cruller_codegen::analysis::{Facts, ValueFacts};
 use cruller_codegen::interpreter::interpret;
-use cruller_codegen::ir::{Function, verify, verify_legal};
+use cruller_codegen::ir::*;
 use cruller_codegen::pipeline::GENERIC_PASSES;
 use fastrand::Rng;
 
@@ -43,6 +44,45 @@ fn passes_keep_results_where_pointers_name_slots() {
 #[test]
 fn passes_keep_results_where_pointers_are_addresses() {
     seeds().for_each(|seed| check_passes("skl", !seed));
+}
+
+/// For each integer, the kernel gains a load that is out of bounds if the integer's facts are wrong.
+#[test]
+fn known_bits_and_ranges_hold_when_kernels_run() {
+    let device = "skl".parse().unwrap();
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(seed);
+        let mut unit = random_unit(&mut rng, 15);
+        for function in &mut unit.functions {
+            let facts = ValueFacts::new(function, &unit.signature);
+            let checked = |value: &Value| function.types[value.index()].is_int();
+            let defined = |block: &Block| {
+                let results = block.insts.iter().flat_map(|inst| &inst.results);
+                block.params.iter().chain(results).copied().filter(checked).collect()
+            };
+            let values: Vec<Vec<Value>> = function.blocks.iter().map(defined).collect();
+            for (block, values) in function.block_ids().zip(values) {
+                let mut builder = Builder::new(function, block);
+                values.into_iter().for_each(|value| trap_unless(&mut builder, value.into(), facts.get(value.into())));
+            }
+        }
+        assert_eq!(interpret(&unit, device, &mut random_launch(&mut rng)), Ok(()), "seed {seed}");
+    }
+}
+
+fn trap_unless(builder: &mut Builder, value: Operand, facts: Facts) {
+    let known_bits = builder.op_const(Op::And, value, facts.ones | !facts.possible);
+    let faults = [
+        (Relation::Ne, known_bits, facts.ones),
+        (Relation::Lt, value, facts.min as u64),
+        (Relation::Gt, value, facts.max as u64),
+    ];
+    for (relation, operand, constant) in faults {
+        let is_wrong = builder.op_const(Op::Compare(relation, Sign::Signed), operand, constant);
+        let offset = builder.typed(Op::Extend(Sign::Signed), &[is_wrong], Type::I32);
+        let access = Access { address: Address::Local, element_bytes: 1, align: 1, volatile: false };
+        builder.typed(Op::Load(access), &[offset], Type::I8);
+    }
 }
 
 #[test]

@@ -191,6 +191,13 @@ impl Simplifier<'_> {
             return Some(Operand::bool(matches!(relation, Relation::Eq | Relation::Le | Relation::Ge)));
         }
         let bound = b.constant()?;
+        // The instruction that computes a value can also test it for zero.
+        if let (Relation::Lt | Relation::Ge, Unsigned, 1) | (Relation::Le | Relation::Gt, Unsigned, 0) =
+            (relation, sign, bound)
+        {
+            let relation = if matches!(relation, Relation::Lt | Relation::Le) { Relation::Eq } else { Relation::Ne };
+            return Some(self.emit(Op::Compare(relation, sign), &[a, Const(ty, 0)], Type::Bool));
+        }
         let (condition, outcomes) = match self.expression(a)? {
             (Op::Sub | Op::Xor, [x, y, _]) if bound == 0 && matches!(relation, Relation::Eq | Relation::Ne) => {
                 return Some(self.emit(op, &[x, y], Type::Bool));
