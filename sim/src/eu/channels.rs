@@ -1,6 +1,6 @@
 //! Which channels of an instruction run: the execution mask and the predicate (IVB PRM vol4 part3, 3.4 and 6.2).
 
-use cruller_isa::inst::{Instruction, MathFunction, Opcode, Predicate, PredicateControl};
+use cruller_isa::inst::{Instruction, MathFunction, Opcode, PredicateControl};
 
 use super::lanes::first_lanes;
 use super::thread::{Registers, Thread, layout};
@@ -17,7 +17,10 @@ pub struct Channels {
     flag_register: u8,
     first_flag_bit: u8,
     align16: bool,
-    predicate: Option<Predicate>,
+    control: PredicateControl,
+    /// The channels that read their flag, and those whose outcome is then inverted. Without a predicate: none, and all.
+    predicated: u32,
+    inverted: u32,
 }
 
 impl Channels {
@@ -35,7 +38,9 @@ impl Channels {
             flag_register: instruction.flag.register() & 1,
             first_flag_bit: first_flag_bit % 32,
             align16: instruction.align16.is_some(),
-            predicate: instruction.predicate,
+            control: instruction.predicate.map_or(PredicateControl::Normal, |predicate| predicate.control),
+            predicated: if instruction.predicate.is_some() { all } else { 0 },
+            inverted: if instruction.predicate.is_none_or(|predicate| predicate.invert) { all } else { 0 },
         })
     }
 
@@ -59,15 +64,28 @@ impl Channels {
         self.executing(thread) & self.predicate(&thread.registers)
     }
 
-    /// All channels, if there is no predicate.
+    /// The channels that pass the predicate: all, if there is none.
     #[inline(always)]
     pub fn predicate(&self, registers: &Registers) -> u32 {
-        let Some(Predicate { control, invert }) = self.predicate else { return self.all };
-        let flags = match control {
-            PredicateControl::Normal => registers.dword(self.flag_offset()),
-            _ => self.combine(control, registers),
-        };
-        (if invert { !flags } else { flags } >> self.first_flag_bit) & self.all
+        match self.control {
+            PredicateControl::Normal => self.own_predicate(registers),
+            control => self.passing(self.combine(control, registers)),
+        }
+    }
+
+    pub fn combines_flags(&self) -> bool {
+        self.control != PredicateControl::Normal
+    }
+
+    /// The same, where flags are not combined.
+    #[inline(always)]
+    pub fn own_predicate(&self, registers: &Registers) -> u32 {
+        self.passing(registers.dword(self.flag_offset()))
+    }
+
+    #[inline(always)]
+    fn passing(&self, flags: u32) -> u32 {
+        flags >> self.first_flag_bit & self.predicated ^ self.inverted
     }
 
     /// Sets the flag bits of the `enabled` channels and keeps the others.

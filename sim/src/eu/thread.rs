@@ -26,8 +26,9 @@ pub mod layout {
     pub const TIMESTAMP: usize = NOTIFICATION + 16;
     pub const CHANNEL_ENABLE: usize = TIMESTAMP + 20;
     pub const IP: usize = CHANNEL_ENABLE + 4;
-    /// With room for a whole vector to be loaded from the last register.
-    pub const BYTES: usize = IP + 64;
+    /// No register: room for the tuned handlers to line up three sources and a destination of 32 dwords each.
+    pub const STAGING: usize = (IP + 4).next_multiple_of(64);
+    pub const BYTES: usize = STAGING + 4 * 128;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -191,7 +192,7 @@ impl Default for Thread {
 impl Thread {
     /// Starts at the kernel's first instruction, with junk in every register that dispatch does not set.
     pub fn restart(&mut self, dispatch_mask: u32, seed: u64) {
-        let (undefined, defined) = self.registers.0.split_at_mut(layout::UNDEFINED_END);
+        let (undefined, defined) = self.registers.0[..layout::STAGING].split_at_mut(layout::UNDEFINED_END);
         super::junk::fill(undefined, seed);
         defined.fill(0);
         // sr0.2 is the dispatch mask, and sr0.3 the same widened to groups of four (IVB PRM vol4 part3, 3.3.3.7).

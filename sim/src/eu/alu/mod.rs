@@ -219,8 +219,7 @@ impl Operation {
             self.refresh_live_registers(thread, group);
         }
         let predicate = self.channels.predicate(&thread.registers);
-        let selects = self.instruction.opcode == Opcode::Sel;
-        let enabled = self.executing(thread) & self.write_mask & if selects { u32::MAX } else { predicate };
+        let enabled = self.enabled(thread);
         if self.device.errata.indirect_reads_disabled_lanes
             && self.instruction.src[0].region.vertical == Region::ROW_ADDRESSES
             && enabled != 0
@@ -249,6 +248,14 @@ impl Operation {
                 FloatMode::from_control(thread.registers.dword(layout::CONTROL), group.may_keep_single_denormals())?;
         }
         Ok(())
+    }
+
+    /// The channels that write. The predicate of `sel` chooses a source and disables nothing.
+    pub fn enabled(&self, thread: &Thread) -> u32 {
+        let selects = self.instruction.opcode == Opcode::Sel;
+        self.executing(thread)
+            & self.write_mask
+            & if selects { u32::MAX } else { self.channels.predicate(&thread.registers) }
     }
 
     fn executing(&self, thread: &Thread) -> u32 {

@@ -137,7 +137,7 @@ fn tuned_arithmetic_gives_the_references_bits() {
             thread.registers
         });
         if let Some(offset) =
-            (0..layout::BYTES).step_by(4).find(|&offset| reference.dword(offset) != tuned.dword(offset))
+            (0..layout::STAGING).step_by(4).find(|&offset| reference.dword(offset) != tuned.dword(offset))
         {
             let (expected, found) = (reference.dword(offset), tuned.dword(offset));
             panic!("{tier:?} on {device} gives {found:#x} for {expected:#x} at offset {offset}: {instruction:#?}");

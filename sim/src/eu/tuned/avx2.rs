@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::compute::{self, Compute};
-use super::vector::Vector;
+use super::vector::{Pair, Vector};
 use super::{Handler, Step};
 use crate::eu::group::Group;
 use crate::eu::thread::{Registers, Thread};
@@ -16,20 +16,21 @@ use crate::eu::violation::Outcome;
 pub struct Detected(());
 
 impl Detected {
-    pub const CHANNELS: usize = Avx2::CHANNELS;
+    /// The widest instruction that these handlers take.
+    pub const MAX_CHANNELS: usize = Pair::<Avx2>::CHANNELS;
 
     pub fn new() -> Option<Self> {
         (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
     }
 
-    pub fn handler<C: Compute>(self) -> Handler {
-        run::<C>
+    pub fn handler<C: Compute>(self, channels: usize) -> Handler {
+        if channels <= Avx2::CHANNELS { run::<C, Avx2> } else { run::<C, Pair<Avx2>> }
     }
 }
 
 #[target_feature(enable = "avx2,fma")]
-fn run<C: Compute>(step: &Step, thread: &mut Thread, group: &mut Group) -> Outcome {
-    compute::run::<C, Avx2>(step, thread, group)
+fn run<C: Compute, V: Vector>(step: &Step, thread: &mut Thread, group: &mut Group) -> Outcome {
+    compute::run::<C, V, false>(step, thread, group)
 }
 
 /// Private, so that it exists only inside [`run`].
@@ -58,16 +59,6 @@ impl Vector for Avx2 {
     #[inline(always)]
     fn splat(value: u32) -> Self {
         Self(intrinsics!(_mm256_set1_epi32(value as i32)))
-    }
-
-    #[inline(always)]
-    fn from_fn(channel: impl FnMut(usize) -> u32) -> Self {
-        Self(cast(std::array::from_fn::<u32, 8, _>(channel)))
-    }
-
-    #[inline(always)]
-    fn for_each(self, mut channel: impl FnMut(usize, u32)) {
-        cast::<_, [u32; 8]>(self.0).into_iter().enumerate().for_each(|(index, value)| channel(index, value));
     }
 
     #[inline(always)]

@@ -47,8 +47,9 @@ pub trait Compute {
     fn compute<V: Vector>(slice: &mut Slice<V>) -> V;
 }
 
+/// Without `REPEATS`, one vector holds all of the instruction's channels.
 #[inline(always)]
-pub fn run<C: Compute, V: Vector>(step: &Step, thread: &mut Thread, group: &mut Group) -> Outcome {
+pub fn run<C: Compute, V: Vector, const REPEATS: bool>(step: &Step, thread: &mut Thread, group: &mut Group) -> Outcome {
     let form = &step.form;
     let rounds = matches!(C::CLASS, Class::FloatArithmetic | Class::ToFloat);
     if rounds && thread.float_mode.rounding != Rounding::NearestEven {
@@ -56,7 +57,7 @@ pub fn run<C: Compute, V: Vector>(step: &Step, thread: &mut Thread, group: &mut 
     }
     let reads_floats = matches!(C::CLASS, Class::FloatCompare | Class::FloatChoice | Class::FloatArithmetic);
     let flushes = reads_floats && thread.float_mode.flush_single;
-    let predicate = form.channels.predicate(&thread.registers);
+    let predicate = form.channels.own_predicate(&thread.registers);
     let enabled = form.channels.executing(thread) & if C::CLASS == Class::Select { u32::MAX } else { predicate };
     let registers = &mut thread.registers;
     let compares = matches!(C::CLASS, Class::Compare | Class::FloatCompare);
@@ -64,7 +65,7 @@ pub fn run<C: Compute, V: Vector>(step: &Step, thread: &mut Thread, group: &mut 
 
     let mut flags = 0;
     let mut first = 0;
-    while first < usize::from(form.count) {
+    while first < if REPEATS { form.count.into() } else { 1 } {
         let mut sources = [V::splat(0); 3];
         sources[0] = read(form, 0, registers, first, flushes);
         if C::SOURCES > 1 {
@@ -91,7 +92,7 @@ pub fn run<C: Compute, V: Vector>(step: &Step, thread: &mut Thread, group: &mut 
         if compares || tests {
             flags |= if compares { value } else { test(form, value) }.to_bits() << first;
         }
-        form.write(value, registers, first, enabled >> first);
+        form.sink.write(value, registers, first, enabled >> first);
         first += V::CHANNELS;
     }
     if compares || tests {
@@ -102,7 +103,7 @@ pub fn run<C: Compute, V: Vector>(step: &Step, thread: &mut Thread, group: &mut 
 
 #[inline(always)]
 fn read<V: Vector>(form: &Form, index: usize, registers: &Registers, first: usize, flushes: bool) -> V {
-    let value = form.read(index, registers, first);
+    let value = form.sources[index].read(registers, first);
     if flushes { flush(value) } else { value }
 }
 

@@ -8,6 +8,7 @@ mod compute;
 mod form;
 mod messages;
 mod select;
+mod staging;
 mod vector;
 
 use super::alu::Operation;
@@ -17,6 +18,7 @@ use super::port::Send;
 use super::thread::Thread;
 use super::violation::Outcome;
 use form::Form;
+use staging::Staging;
 
 /// Which handlers to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,25 +53,33 @@ pub struct Step {
     handler: Handler,
     /// Unused by the handlers of sends and by the reference.
     form: Form,
+    staging: Option<Box<Staging>>,
     work: Work,
     pub offset: CodeOffset,
 }
 
 impl Step {
     pub fn new(offset: CodeOffset, work: Work, tier: Tier) -> Self {
-        let (handler, form) = match &work {
-            Work::Compute(operation) => {
-                select::handler(operation, tier).unwrap_or((reference, Form::new(operation.channels)))
-            }
-            Work::Send(send) => (messages::handler(send, tier).unwrap_or(reference), Form::new(send.channels)),
+        let (handler, form, staging) = match &work {
+            Work::Send(send) => (messages::handler(send, tier).unwrap_or(reference), Form::new(send.channels), None),
+            Work::Compute(operation) => match select::handler(operation, tier) {
+                None => (reference as Handler, Form::new(operation.channels), None),
+                Some((form, Staging { handler, operands: [None, None, None, None] })) => (handler, form, None),
+                Some((form, staging)) => (staging::run as Handler, form, Some(Box::new(staging))),
+            },
         };
-        Self { handler, form, work, offset }
+        Self { handler, form, staging, work, offset }
     }
 
     #[inline(always)]
     pub fn run(&self, thread: &mut Thread, group: &mut Group) -> Outcome {
+        self.run_with(self.handler, thread, group)
+    }
+
+    #[inline(always)]
+    fn run_with(&self, handler: Handler, thread: &mut Thread, group: &mut Group) -> Outcome {
         // SAFETY: a handler that needs CPU features is chosen only under the tier that proves the CPU has them.
-        unsafe { (self.handler)(self, thread, group) }
+        unsafe { handler(self, thread, group) }
     }
 }
 

@@ -1,9 +1,10 @@
 //! Finds a tuned handler for an instruction, where 32-bit channels give exactly the reference's result.
 
-use cruller_isa::inst::{Condition, Opcode, Type};
+use cruller_isa::inst::{Condition, Opcode, Reg, Type};
 
 use super::compute::{self, *};
 use super::form::{Form, Pattern, Sink, Source};
+use super::staging::{self, Staging};
 use super::vector::SIGN;
 use super::{Handler, Step, Tier};
 use crate::eu::alu::{Operand, Operation, Storage};
@@ -11,13 +12,13 @@ use crate::eu::group::Group;
 use crate::eu::thread::Thread;
 use crate::eu::violation::Outcome;
 
-pub fn handler(operation: &Operation, tier: Tier) -> Option<(Handler, Form)> {
-    let tier = if operation.channel_count() == 1 && tier != Tier::Reference { Tier::Portable } else { tier };
-    let width = match tier {
+pub fn handler(operation: &Operation, tier: Tier) -> Option<(Form, Staging)> {
+    let count = operation.channel_count();
+    let (tier, width) = match tier {
         Tier::Reference => return None,
-        Tier::Portable => 1,
         #[cfg(target_arch = "x86_64")]
-        Tier::Avx2(_) => super::avx2::Detected::CHANNELS,
+        Tier::Avx2(_) if (2..=super::avx2::Detected::MAX_CHANNELS).contains(&count) => (tier, count),
+        _ => (Tier::Portable, 1),
     };
     let sources = &operation.sources[..operation.source_count];
     let fits = |operand: &Operand| {
@@ -27,6 +28,9 @@ pub fn handler(operation: &Operation, tier: Tier) -> Option<(Handler, Form)> {
         && !sources.iter().any(|source| source.ty.is_vector_immediate())
         && operation.misplaced_mask.is_none()
         && operation.write_mask & operation.channels.all == operation.channels.all
+        && !operation.channels.combines_flags()
+        && !(operation.instruction.condition.is_some()
+            && matches!(operation.instruction.dst.place.reg(), Some(Reg::Flag(_))))
         && !operation.has_side_channel()
         && !order_matters(operation, width);
     if !ordinary {
@@ -48,10 +52,10 @@ pub fn handler(operation: &Operation, tier: Tier) -> Option<(Handler, Form)> {
         _ if floats == sources.len() => choice.floating(),
         _ => None,
     }?;
-    Some((handler, choice.finish()?))
+    choice.finish(handler)
 }
 
-/// Whether some channel reads what an earlier one writes, and running `width` at a time would change what it sees.
+/// Whether some channel reads what an earlier one writes, in another half or another vector of `width` channels.
 fn order_matters(operation: &Operation, width: usize) -> bool {
     let count = operation.channel_count();
     let bytes = |operand: &Operand, channel: usize| {
@@ -63,7 +67,7 @@ fn order_matters(operation: &Operation, width: usize) -> bool {
     let conflicts = |source: &Operand, dst: &Operand| {
         let written = bytes(dst, 0).start..bytes(dst, count - 1).end;
         (0..count).filter(|&reader| overlap(bytes(source, reader), written.clone())).any(|reader| {
-            let differs = |&writer: &usize| (writer / width < reader / width) != (half(writer) != half(reader));
+            let differs = |&writer: &usize| writer / width != reader / width || half(writer) != half(reader);
             (0..reader).filter(differs).any(|writer| overlap(bytes(source, reader), bytes(dst, writer)))
         })
     };
@@ -77,14 +81,14 @@ fn uses_wide_accumulator(operation: &Operation) -> bool {
     operation.accumulator.is_some() || operation.dst.storage == Storage::IntegerAccumulator
 }
 
-fn pattern(operand: &Operand, count: usize) -> Pattern {
+fn pattern(operand: &Operand, count: usize) -> Option<Pattern> {
     let strided = |stride: u16| operand.offsets[..count].array_windows().all(|[a, b]| a + stride == *b);
     match operand.storage {
-        Storage::Immediate(_) | Storage::Discarded => Pattern::Nowhere,
-        _ if strided(4) => Pattern::Dwords,
-        _ if strided(0) => Pattern::Scalar,
-        _ if strided(2) && operand.ty.bytes() == 2 => Pattern::Words,
-        _ => Pattern::Listed,
+        Storage::Immediate(_) => Some(Pattern::Scalar),
+        _ if strided(4) => Some(Pattern::Dwords),
+        _ if strided(0) => Some(Pattern::Scalar),
+        _ if strided(2) && operand.ty.bytes() == 2 => Some(Pattern::Words),
+        _ => None,
     }
 }
 
@@ -114,17 +118,18 @@ struct Choice<'a> {
     bias: u32,
 }
 
-fn portable<C: Compute>(step: &Step, thread: &mut Thread, group: &mut Group) -> Outcome {
-    compute::run::<C, u32>(step, thread, group)
+fn portable<C: Compute, const REPEATS: bool>(step: &Step, thread: &mut Thread, group: &mut Group) -> Outcome {
+    compute::run::<C, u32, REPEATS>(step, thread, group)
 }
 
 impl Choice<'_> {
     fn with<C: Compute>(&self) -> Option<Handler> {
         match self.tier {
             Tier::Reference => None,
-            Tier::Portable => Some(portable::<C>),
+            Tier::Portable if self.form.count == 1 => Some(portable::<C, false>),
+            Tier::Portable => Some(portable::<C, true>),
             #[cfg(target_arch = "x86_64")]
-            Tier::Avx2(detected) => Some(detected.handler::<C>()),
+            Tier::Avx2(detected) => Some(detected.handler::<C>(self.form.count.into())),
         }
     }
 
@@ -215,7 +220,7 @@ impl Choice<'_> {
         let plain = |source: &Operand| !source.negate && source.storage != Storage::IntegerAccumulator;
         let ordinary = matches!(operation.dst.ty, Type::D | Type::UD)
             && explicit != operation.accumulator.is_some()
-            && pattern(accumulator, operation.channel_count()) == Pattern::Dwords
+            && pattern(accumulator, operation.channel_count()) == Some(Pattern::Dwords)
             && self.operands.iter().all(plain)
             && !instruction.saturate
             && instruction.condition.is_none();
@@ -264,7 +269,7 @@ impl Choice<'_> {
         }
     }
 
-    fn source(&self, operand: &Operand) -> Option<Source> {
+    fn source(&self, operand: &Operand, (pattern, offset): (Pattern, u16)) -> Option<Source> {
         let bits = element_bits(operand.ty);
         let (keep, flip, bias) = if operand.ty.is_float() {
             (if operand.abs { !SIGN } else { bits }, if operand.negate { SIGN } else { 0 }, 0)
@@ -280,41 +285,33 @@ impl Choice<'_> {
             }
         };
         let bias = bias.wrapping_add(self.bias);
-        Some(match operand.storage {
-            Storage::Immediate(value) => Source::constant((value as u32 & keep ^ flip).wrapping_add(bias)),
-            _ => Source {
-                pattern: pattern(operand, self.operation.channel_count()),
-                plain: (keep, flip, bias) == (u32::MAX, 0, 0),
-                offset: operand.offsets[0],
-                keep,
-                flip,
-                bias,
-            },
+        let plain = (pattern, keep, flip, bias) == (Pattern::Dwords, u32::MAX, 0, 0);
+        let source = Source { pattern, plain, offset, keep, flip, bias };
+        Some(if let Storage::Immediate(value) = operand.storage {
+            Source::constant(source.adjust(value as u32))
+        } else {
+            source
         })
     }
 
-    fn finish(mut self) -> Option<Form> {
+    fn finish(mut self, handler: Handler) -> Option<(Form, Staging)> {
+        let mut staging = Staging { handler, operands: [None; 4] };
+        let mut place = |index: usize, operand: &Operand| match pattern(operand, self.operation.channel_count()) {
+            Some(pattern) => (pattern, operand.offsets[0]),
+            None => {
+                staging.operands[index] = Some(operand.offsets);
+                (Pattern::Dwords, staging::offset(index) as u16)
+            }
+        };
+        for (index, operand) in self.order.map(|index| &self.operands[index]).into_iter().enumerate() {
+            self.form.sources[index] = self.source(operand, place(index, operand))?;
+        }
         let dst = &self.operation.dst;
-        let [a, b, c] = self.order.map(|index| &self.operands[index]);
-        self.form.sources = [self.source(a)?, self.source(b)?, self.source(c)?];
         // The handlers that may write the integer accumulator do so themselves.
-        let kept = dst.storage != Storage::IntegerAccumulator;
-        let pattern = if kept { pattern(dst, self.operation.channel_count()) } else { Pattern::Nowhere };
-        if pattern == Pattern::Scalar {
-            return None;
-        }
-        self.form.sink = Sink { pattern, offset: dst.offsets[0], bits: element_bits(dst.ty) };
+        let (pattern, offset) =
+            if dst.storage == Storage::Direct { place(staging::DESTINATION, dst) } else { (Pattern::Scalar, 0) };
+        self.form.sink = Sink { pattern, offset, bits: element_bits(dst.ty) };
         self.form.signed_result = dst.ty.is_signed_integer();
-        if self
-            .form
-            .sources
-            .iter()
-            .map(|source| source.pattern)
-            .chain([pattern])
-            .any(|pattern| pattern == Pattern::Listed)
-        {
-            self.form.lists = Some(Box::new([a, b, c, dst].map(|operand| operand.offsets)));
-        }
-        Some(self.form)
+        Some((self.form, staging))
     }
 }

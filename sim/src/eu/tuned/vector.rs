@@ -9,8 +9,6 @@ pub trait Vector: Copy {
     const CHANNELS: usize;
 
     fn splat(value: u32) -> Self;
-    fn from_fn(channel: impl FnMut(usize) -> u32) -> Self;
-    fn for_each(self, channel: impl FnMut(usize, u32));
     fn load(registers: &Registers, offset: usize) -> Self;
     fn store(self, registers: &mut Registers, offset: usize);
     /// Packed words, zero-extended.
@@ -92,16 +90,6 @@ impl Vector for u32 {
     }
 
     #[inline(always)]
-    fn from_fn(mut channel: impl FnMut(usize) -> u32) -> Self {
-        channel(0)
-    }
-
-    #[inline(always)]
-    fn for_each(self, mut channel: impl FnMut(usize, u32)) {
-        channel(0, self);
-    }
-
-    #[inline(always)]
     fn load(registers: &Registers, offset: usize) -> Self {
         registers.dword(offset)
     }
@@ -164,5 +152,66 @@ impl Vector for u32 {
     #[inline(always)]
     fn float_to_signed(self) -> Self {
         f32::from_bits(self) as i32 as u32
+    }
+}
+
+/// Two vectors side by side, so that a SIMD16 instruction looks at its operands' patterns once.
+#[derive(Clone, Copy)]
+pub struct Pair<V>(V, V);
+
+macro_rules! paired_methods {
+    ($($name:ident($($other:ident),*))*) => {$(
+        #[inline(always)]
+        fn $name(self, $($other: Self),*) -> Self {
+            Self(self.0.$name($($other.0),*), self.1.$name($($other.1),*))
+        }
+    )*};
+}
+
+impl<V: Vector> Vector for Pair<V> {
+    const CHANNELS: usize = 2 * V::CHANNELS;
+
+    #[inline(always)]
+    fn splat(value: u32) -> Self {
+        Self(V::splat(value), V::splat(value))
+    }
+
+    #[inline(always)]
+    fn load(registers: &Registers, offset: usize) -> Self {
+        let second = V::load(registers, offset + 4 * V::CHANNELS);
+        Self(V::load(registers, offset), second)
+    }
+
+    #[inline(always)]
+    fn store(self, registers: &mut Registers, offset: usize) {
+        self.1.store(registers, offset + 4 * V::CHANNELS);
+        self.0.store(registers, offset);
+    }
+
+    #[inline(always)]
+    fn load_words(registers: &Registers, offset: usize) -> Self {
+        Self(V::load_words(registers, offset), V::load_words(registers, offset + 2 * V::CHANNELS))
+    }
+
+    #[inline(always)]
+    fn store_words(self, registers: &mut Registers, offset: usize) {
+        self.0.store_words(registers, offset);
+        self.1.store_words(registers, offset + 2 * V::CHANNELS);
+    }
+
+    #[inline(always)]
+    fn from_bits(bits: u32) -> Self {
+        Self(V::from_bits(bits), V::from_bits(bits >> V::CHANNELS))
+    }
+
+    #[inline(always)]
+    fn to_bits(self) -> u32 {
+        self.0.to_bits() | self.1.to_bits() << V::CHANNELS
+    }
+
+    paired_methods! {
+        and(b) or(b) xor(b) add(b) sub(b) mul(b) mul_high_unsigned(b) shl(b) shr(b) shr_signed(b)
+        equal(b) greater_signed(b) float_add(b) float_mul(b) float_fused(b, c)
+        float_equal(b) float_less(b) float_less_or_equal(b) signed_to_float() float_to_signed()
     }
 }
