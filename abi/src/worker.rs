@@ -6,6 +6,7 @@
 use crate::protocol::{Failure, Request, Response};
 use serde::{Serialize, de::DeserializeOwned};
 use std::borrow::Cow;
+use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::{fd::OwnedFd, unix::net::UnixStream};
@@ -62,22 +63,23 @@ impl Worker {
     }
 
     fn exchange(&self, request: &Request) -> Result<Response, String> {
-        let kept = self.idle().take();
-        // A worker that died while it was idle refuses the request, and is replaced.
-        let mut process = match kept.filter(|kept| kept.is_ours() && send(&mut &kept.socket, request).is_ok()) {
-            Some(process) => process,
-            None => {
-                let mut process = Process::start(&self.executable).map_err(|error| {
-                    format!("error: cannot start the compiler worker {}: {error}\n", self.executable.display())
-                })?;
-                send(&mut process.socket, request).map_err(|error| process.cause_of_death(&error))?;
-                process
+        let mut kept = self.idle().take().filter(Process::is_ours);
+        loop {
+            let is_new = kept.is_none();
+            let mut process = kept.take().map_or_else(|| Process::start(&self.executable), Ok).map_err(|error| {
+                format!("error: cannot start the compiler worker {}: {error}\n", self.executable.display())
+            })?;
+            match send(&mut process.socket, request).and_then(|()| receive(&mut process.socket)) {
+                Ok(response) => {
+                    let surplus = self.idle().replace(process);
+                    drop(surplus);
+                    return Ok(response);
+                }
+                // It died before it had read the request, so this build is not to blame.
+                Err(error) if !is_new && matches!(error.kind(), BrokenPipe | ConnectionReset) => {}
+                Err(error) => return Err(process.cause_of_death(&error)),
             }
-        };
-        let response = receive(&mut process.socket).map_err(|error| process.cause_of_death(&error))?;
-        let surplus = self.idle().replace(process);
-        drop(surplus);
-        Ok(response)
+        }
     }
 
     fn idle(&self) -> MutexGuard<'_, Option<Process>> {

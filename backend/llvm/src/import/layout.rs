@@ -3,7 +3,7 @@
 //! A vector, an array or a struct is its members in order. An integer of a width that our IR lacks is its dwords from
 //! the lowest, with the spare bits of the last one clear. An `event_t` is nothing, since no copy is ever under way.
 
-use crate::llvm::{Module, Type, TypeKind};
+use crate::llvm::{Type, TypeKind};
 use cruller_codegen::ir::{self, Space};
 
 /// The one scalar that stands for a type, if there is one.
@@ -48,16 +48,6 @@ pub fn scalars(ty: Type) -> Result<Vec<ir::Type>, String> {
 /// What passing a value to a subroutine takes. A type that cannot be imported counts as nothing, and fails later.
 pub fn dwords(ty: Type) -> u64 {
     scalars(ty).unwrap_or_default().iter().map(|scalar| u64::from(scalar.bits().div_ceil(32))).sum()
-}
-
-/// The innermost members of a type, each with its offset in memory.
-pub fn leaves<'c>(module: &Module<'c>, ty: Type<'c>) -> Vec<(u64, Type<'c>)> {
-    let Some(count) = ty.member_count() else { return vec![(0, ty)] };
-    let of_member = |index| {
-        let start = module.offset_of(ty, index);
-        leaves(module, ty.member(index)).into_iter().map(move |(offset, leaf)| (start + offset, leaf))
-    };
-    (0..count).flat_map(of_member).collect()
 }
 
 /// Where among a value's scalars the member at the end of a path lies.

@@ -41,7 +41,7 @@ impl<'c> Importer<'_, '_, 'c> {
             return Err(format!("{whole} in memory is not supported"));
         }
         let mut stretches = Vec::new();
-        for (offset, leaf) in layout::leaves(self.module, whole) {
+        for (offset, leaf) in self.module.leaves(whole) {
             match (layout::native(leaf).filter(|&ty| ty != Type::Bool), stretches.last_mut()) {
                 (Some(next), Some((start, Stretch::Run { ty, count })))
                     if next == *ty && offset == *start + *count as u64 * u64::from(next.bits() / 8) =>

@@ -2,7 +2,7 @@
 
 use super::{FloatPredicate, Function, IntPredicate, Module, Opcode, Type, Value};
 use inkwell::llvm_sys::{core::*, prelude::LLVMBuilderRef};
-use std::ffi::c_char;
+use std::{ffi::c_char, ops::Range};
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
@@ -108,6 +108,20 @@ impl<'m, 'c> Builder<'m, 'c> {
             _ => Opcode::LLVMZExt,
         };
         self.cast(opcode, value, self.module.int_type(bits))
+    }
+
+    /// A range of bits, from the integers that overlap it. Each comes with the position of its lowest bit.
+    pub fn bit_field(&self, pieces: impl IntoIterator<Item = (Value<'c>, u32)>, field: Range<u32>) -> Value<'c> {
+        let shift = |opcode, value: Value<'c>, by: u32| match by {
+            0 => value,
+            _ => self.binary(opcode, value, value.ty().int(by.into())),
+        };
+        let placed = pieces.into_iter().map(|(piece, start)| {
+            let piece = shift(Opcode::LLVMLShr, piece, field.start.saturating_sub(start));
+            let piece = self.resize(piece, field.end - field.start, false);
+            shift(Opcode::LLVMShl, piece, start.saturating_sub(field.start))
+        });
+        placed.reduce(|a, b| self.or(a, b)).expect("a field has bits")
     }
 
     /// A vector's element, or a scalar itself.

@@ -185,6 +185,16 @@ impl<'c> Module<'c> {
         unsafe { LLVMABIAlignmentOfType(self.layout.as_mut_ptr(), sized(ty)) }
     }
 
+    /// The innermost members of a type, each with its offset in memory.
+    pub fn leaves(&self, ty: Type<'c>) -> Vec<(u64, Type<'c>)> {
+        let Some(count) = ty.member_count() else { return vec![(0, ty)] };
+        let of_member = |index| {
+            let start = self.offset_of(ty, index);
+            self.leaves(ty.member(index)).into_iter().map(move |(offset, leaf)| (start + offset, leaf))
+        };
+        (0..count).flat_map(of_member).collect()
+    }
+
     /// Of a member of a vector, an array or a struct.
     pub fn offset_of(&self, ty: Type<'c>, index: u64) -> u64 {
         let member = ty.member(index);

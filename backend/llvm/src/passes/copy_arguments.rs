@@ -5,6 +5,8 @@
 
 use crate::llvm::{AttributeLoc, Builder, Function, Module, Type, Value, attribute_kind, instructions, is_kernel};
 use crate::primitive;
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// Keeps the copy short and the number of a dword small. It is far above `CL_DEVICE_MAX_PARAMETER_SIZE`.
 const LARGEST_KERNEL_ARGUMENT: u64 = 1 << 16;
@@ -38,25 +40,41 @@ pub fn run(module: &Module) -> Result<(), String> {
     Ok(())
 }
 
-fn payload_dword<'c>(builder: &Builder<'_, 'c>, arg: u32, dword: u32) -> Value<'c> {
-    primitive::call(builder, "arg_dword", builder.module().int_type(32), &[builder.i32(arg), builder.i32(dword)])
+/// The integer that some bytes of an argument hold.
+fn read_bytes<'c>(builder: &Builder<'_, 'c>, arg: u32, bytes: Range<u64>) -> Value<'c> {
+    let module = builder.module();
+    let piece = |index: u64| {
+        let args = [builder.i32(arg), builder.i32(index as u32)];
+        (primitive::call(builder, "arg_dword", module.int_type(32), &args), 32 * index as u32)
+    };
+    let dwords: Vec<_> = (bytes.start / 4..bytes.end.div_ceil(4)).map(piece).collect();
+    builder.bit_field(dwords, 8 * bytes.start as u32..8 * bytes.end as u32)
 }
 
 fn read_payload<'c>(builder: &Builder<'_, 'c>, arg: u32, ty: Type<'c>) -> Value<'c> {
-    let bits = builder.module().bits_of(ty.scalar()) as u32;
+    let size = builder.module().size_of(ty.scalar());
     builder.gather(ty, |lane| {
-        let (dword, shift) = (lane * bits / 32, lane * bits % 32);
-        let mut element = payload_dword(builder, arg, dword);
-        if shift > 0 {
-            element = builder.lshr(element, builder.i32(shift));
-        }
-        element = builder.resize(element, bits, false);
-        for further in 1..bits.div_ceil(32) {
-            let above = builder.resize(payload_dword(builder, arg, dword + further), bits, false);
-            element = builder.or(element, builder.shl(above, above.ty().int(i64::from(further) * 32)));
-        }
-        builder.bitcast(element, ty.scalar())
+        let start = u64::from(lane) * size;
+        let bits = builder.module().bits_of(ty.scalar()) as u32;
+        builder.bitcast(builder.resize(read_bytes(builder, arg, start..start + size), bits, false), ty.scalar())
     })
+}
+
+/// Where to cut a struct into stores: at each dword, unless that splits a misaligned field, since SROA gives up on
+/// accesses that overlap partly. Padding is stored too, as it may be another member of a union.
+fn cuts<'c>(module: &Module<'c>, ty: Type<'c>) -> Vec<u64> {
+    let size = module.size_of(ty);
+    let mut cuts: BTreeSet<_> = (0..size).step_by(4).chain([size]).collect();
+    for (start, field) in module.leaves(ty) {
+        let end = start + module.size_of(field);
+        if start % 4 != 0 && end > start.next_multiple_of(4) {
+            for inside in start..end {
+                cuts.remove(&inside);
+            }
+            cuts.extend([start, end]);
+        }
+    }
+    cuts.into_iter().collect()
 }
 
 fn alignment<'c>(module: &Module<'c>, function: Function<'c>, index: u32, ty: Type<'c>) -> u32 {
@@ -79,10 +97,8 @@ fn store_payload<'c>(
     }
     let copy = builder.alloca(ty, align);
     parameter.replace_uses(copy);
-    for offset in (0..size).step_by(4) {
-        let bits = (size - offset).min(4) as u32 * 8;
-        let dword = payload_dword(builder, index, (offset / 4) as u32);
-        builder.store(builder.resize(dword, bits, false), (copy, align), offset, false);
+    for cut in cuts(module, ty).windows(2) {
+        builder.store(read_bytes(builder, index, cut[0]..cut[1]), (copy, align), cut[0], false);
     }
     Ok(())
 }

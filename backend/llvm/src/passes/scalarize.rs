@@ -33,18 +33,11 @@ fn repack<'c>(builder: &Builder<'_, 'c>, bitcast: Value<'c>) -> Value<'c> {
     let [from_bits, to_bits] = [source.ty(), to].map(|ty| builder.module().bits_of(ty.scalar()) as u32);
     let elements: Vec<_> =
         (0..source.ty().lanes().unwrap_or(1)).map(|lane| builder.bits(builder.lane(source, lane))).collect();
-    let shift = |opcode, value: Value<'c>, by: u32| match by {
-        0 => value,
-        _ => builder.binary(opcode, value, value.ty().int(by.into())),
-    };
     builder.gather(to, |lane| {
-        let start = lane * to_bits;
-        let pieces = (start / from_bits..(start + to_bits).div_ceil(from_bits)).map(|index| {
-            let own_start = index * from_bits;
-            let piece = shift(Opcode::LLVMLShr, elements[index as usize], start.saturating_sub(own_start));
-            shift(Opcode::LLVMShl, builder.resize(piece, to_bits, false), own_start.saturating_sub(start))
-        });
-        builder.bitcast(pieces.reduce(|a, b| builder.or(a, b)).expect("an element has bits"), to.scalar())
+        let field = lane * to_bits..(lane + 1) * to_bits;
+        let overlapping = field.start / from_bits..field.end.div_ceil(from_bits);
+        let pieces = overlapping.map(|index| (elements[index as usize], index * from_bits));
+        builder.bitcast(builder.bit_field(pieces, field), to.scalar())
     })
 }
 

@@ -77,8 +77,8 @@ pub fn divide<'c>(b: &Builder<'_, 'c>, inst: Value<'c>) -> Value<'c> {
     if inst.fast_math_flags().contains(FastMathFlags::AllowReciprocal) || constant(x).is_some_and(|x| x.abs() <= 1.0) {
         return times_reciprocal(y);
     }
-    let is_huge = b.fcompare(FloatPredicate::LLVMRealOGT, b.intrinsic("fabs", &[y]), ty.float(2_f32.powi(126)));
-    let scale = b.select(is_huge, ty.float(0.25), ty.float(1.0));
+    let is_huge = b.fcompare(FloatPredicate::LLVMRealOGT, b.intrinsic("fabs", &[y]), ty.float(2_f32.powi(96)));
+    let scale = b.select(is_huge, ty.float(2_f32.powi(-32)), ty.float(1.0));
     b.fmul(times_reciprocal(b.fmul(y, scale)), scale)
 }
 

@@ -41,6 +41,8 @@ pub fn lower_call<'c>(b: &Builder<'_, 'c>, name: &str, args: &[Value<'c>], resul
         // With equal operands these are rotations, of which the left one remains.
         "fshl" if native && x == y => return None,
         "fshr" if native && x == y => b.intrinsic("fshl", &[x, x, b.sub(ty.int(0), args[2])]),
+        "fshl" if width(x) == 1 => x,
+        "fshr" if width(x) == 1 => y,
         "fshl" | "fshr" => funnel_shift(b, name == "fshl", x, y, args[2]),
         "uadd.sat" => b.add(x, extreme(b, "umin", y, b.xor(x, ty.int(-1)))),
         "usub.sat" => b.sub(x, extreme(b, "umin", x, y)),

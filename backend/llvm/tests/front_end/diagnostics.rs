@@ -1,0 +1,91 @@
+//! Build logs, and sources as users save them.
+
+use crate::{import, import_request, request, try_import};
+use cruller_abi::protocol::{Dump, Failure, Input};
+use std::fs;
+
+#[test]
+fn a_refusal_names_its_cause() {
+    let cases = [
+        ("kernel void k() {\n  int x = ;\n}", "k.cl:2:11: error: expected expression"),
+        ("int lost(int); kernel void k(global int *p) { *p = lost(1); }", "undefined function 'lost'"),
+        (
+            "__attribute__((overloadable)) float4 lost(float4, global int *);
+            kernel void k(global int *p) { *p = lost(1, p).x; }",
+            "undefined function 'lost(float4, global int *)'",
+        ),
+        ("extern constant int gone; kernel void k(global int *p) { *p = gone; }", "undefined variable 'gone'"),
+        (
+            "int g(int); int f(int x) { return x ? g(x) : 0; } int g(int x) { return f(x - 1); }
+            kernel void k(global int *p) { *p = f(*p); }",
+            "recursion: 'f' calls 'g' calls 'f'",
+        ),
+        ("kernel void k(global int *p) { k(p + 1); }", "recursion: 'k' calls 'k'"),
+        ("kernel void k(global double *p) {}", "cl_khr_fp64"),
+        ("kernel void k(read_only image2d_t i) {}", "no images"),
+        ("kernel void k() { __asm__ volatile(\"nop\"); }", "inline assembly"),
+        ("kernel void k(global int *p) { int t[1 << 28]; t[*p] = 1; *p = t[p[1]]; }", "private variables take more"),
+    ];
+    for (source, cause) in cases {
+        let (result, response) = try_import(&request(source, ""));
+        assert!(matches!(result, Err(Failure::Build)) && response.log.contains(cause), "{source}\n{}", response.log);
+    }
+}
+
+#[test]
+fn a_warning_reaches_the_log_as_the_options_say() {
+    let source = "#warning careful\nkernel void k() {}";
+    let outcome = |options| {
+        let (result, response) = try_import(&request(source, options));
+        (result.is_ok(), response.log.contains("k.cl:1:2"))
+    };
+    assert_eq!([outcome(""), outcome("-w"), outcome("-Werror")], [(true, true), (true, false), (false, true)]);
+}
+
+#[test]
+fn an_unknown_pass_lists_the_known_ones() {
+    let mut request = request("", "");
+    request.dump = Some(Dump::AfterPass("nothing".into()));
+    let (result, response) = try_import(&request);
+    assert!(matches!(result, Err(Failure::InvalidOptions)));
+    assert!(["scalarize", "remove-gep", "merge-load-store"].iter().all(|name| response.log.contains(name)));
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    let clean = "#define N \\\n 7\n// comment\nkernel void k(global int *p) { *p = N + __LINE__; }\n";
+    let untidy = format!("\u{feff}{}\0", clean.replace('\n', "\r\n").replace("comment", "café").trim_end());
+    let latin_1: Vec<u8> = clean.replace("comment", "café").chars().map(|c| c as u8).collect();
+    for text in [untidy.into_bytes(), latin_1] {
+        let mut request = request("", "-Werror");
+        request.input = Input::Source { text, name: "a \"b\" \\é??!.cl".into() };
+        assert_eq!(import_request(&request).units, import(clean).units);
+    }
+}
+
+#[test]
+fn headers_are_found_beside_the_source_and_on_the_path_and_are_listed() {
+    let root = tempfile::tempdir().unwrap();
+    let headers = [("my kernels/a.h", "#define A 1"), ("é \\a $x/b.h", "#define B F(1, 2)"), ("a.h", "#error wrong")];
+    for (path, text) in headers {
+        fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
+        fs::write(root.path().join(path), text).unwrap();
+    }
+    let text = "#include \"a.h\"\n#include <b.h>\nkernel void k(global int *p) { *p = A + B; }".into();
+    let mut request = request("", r#"-I "é \a $x" -D "F(x, y)=x + y""#);
+    request.input = Input::Source { text, name: "my kernels/k.cl".into() };
+    request.working_dir = root.path().into();
+    let (result, response) = try_import(&request);
+    assert_eq!(result.expect(&response.log).units, import("kernel void k(global int *p) { *p = 4; }").units);
+    assert_eq!(response.includes, [0, 1].map(|index| root.path().join(headers[index].0).into_os_string()));
+}
+
+#[test]
+fn bitcode_gives_what_its_source_gave_and_junk_is_refused() {
+    let program = import("kernel void k(global float4 *p) { *p = sqrt(*p); }");
+    let mut request = request("", "");
+    request.input = Input::Bitcode(program.bitcode.clone());
+    assert_eq!(import_request(&request).units, program.units);
+    request.input = Input::Bitcode(program.bitcode[..100].to_vec());
+    assert!(try_import(&request).1.log.contains("cannot read the bitcode"));
+}
