@@ -28,8 +28,3 @@ impl Piece {
         PIECES[self.0]
     }
 }
-
-/// The mangled names of all the functions.
-pub fn symbols() -> impl Iterator<Item = &'static str> {
-    SYMBOLS.iter().map(|&(name, _)| name)
-}

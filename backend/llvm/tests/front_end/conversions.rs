@@ -1,6 +1,7 @@
 //! Every scalar `convert_`, in each rounding mode, with and without saturation.
 
-use crate::{Integer, evaluate};
+use crate::{Integer, evaluate, import, launch, run};
+use half::f16;
 
 const MODES: [&str; 5] = ["", "_rte", "_rtz", "_rtp", "_rtn"];
 
@@ -70,6 +71,42 @@ fn from_floats() {
             if sat || !value.is_nan() && to.saturate(whole) == whole {
                 assert_eq!(result, to.saturate(whole) as u64, "{expression} of {value}");
             }
+        }
+    }
+}
+
+#[test]
+fn half_storage_rounds_between_every_pair_of_neighbours() {
+    let program = import(
+        "kernel void k(global half *out, global float *in) {
+            size_t i = get_global_id(0);
+            float3 x = vload3(i, in);
+            vstorea_half3(x, 4 * i, out); vstorea_half3_rtz(x, 4 * i + 1, out);
+            vstorea_half3_rtp(x, 4 * i + 2, out); vstorea_half3_rtn(x, 4 * i + 3, out);
+            vstore_half(vloada_half3(4 * i, out).y, 16 * i + 3, out);
+        }",
+    );
+    let mut rows = vec![[f32::INFINITY, f32::NEG_INFINITY, f32::MAX], [1e-30, -1e-30, -f32::MAX], [-0.0, 0.0, 1.0]];
+    for bits in (0..0x7c00).filter(|bits| bits % 0x400 < 3 || bits % 0x400 > 0x3fc) {
+        let (low, high) = (f16::from_bits(bits).to_f32(), f16::from_bits(bits + 1).to_f32().min(65536.0));
+        let tie = (low + high) / 2.0;
+        rows.extend([[tie.next_down(), tie, tie.next_up()], [-low, -tie, -high.next_down()]]);
+    }
+    let input = rows.iter().flatten().flat_map(|value| value.to_le_bytes()).collect();
+    let output = run(&program, launch(rows.len(), vec![vec![0; rows.len() * 32], input]));
+    let halves: Vec<_> = output.as_chunks().0.iter().map(|&chunk| u16::from_le_bytes(chunk)).collect();
+    for (row, stored) in rows.iter().zip(halves.chunks(16)) {
+        assert_eq!(stored[3], stored[1], "a half survives a load and a store");
+        for (lane, &value) in row.iter().enumerate() {
+            let nearest = f16::from_f32(value);
+            let inward = nearest.to_bits() - u16::from(nearest.to_f32().abs() > value.abs());
+            let outward = nearest.to_bits() + u16::from(nearest.to_f32().abs() < value.abs());
+            let (up, down) = if value < 0.0 { (inward, outward) } else { (outward, inward) };
+            assert_eq!(
+                [0, 4, 8, 12].map(|mode| stored[mode + lane]),
+                [nearest.to_bits(), inward, up, down],
+                "{value:e}"
+            );
         }
     }
 }

@@ -12,14 +12,14 @@ fn width(value: Value) -> u32 {
     value.ty().int_bits().expect("an integer")
 }
 
-/// The math unit divides up to 32 bits.
-pub fn divide<'c>(builder: &Builder<'_, 'c>, inst: Value<'c>) -> Option<Value<'c>> {
-    let (opcode, bits) = (inst.opcode()?, inst.ty().int_bits()?);
+/// The math unit divides up to 32 bits. None where nothing needs to change, or nothing can.
+pub fn divide<'c>(builder: &Builder<'_, 'c>, opcode: Opcode, a: Value<'c>, b: Value<'c>) -> Option<Value<'c>> {
+    let bits = a.ty().int_bits()?;
     if matches!(bits, 8 | 16 | 32 | 65..) {
         return None;
     }
     let signed = matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem);
-    let [a, b] = [0, 1].map(|index| builder.resize(inst.operand(index), bits.next_multiple_of(32), signed));
+    let [a, b] = [a, b].map(|operand| builder.resize(operand, bits.next_multiple_of(32), signed));
     let result = if bits < 32 {
         builder.binary(opcode, a, b)
     } else {
@@ -116,7 +116,10 @@ fn swap_bytes<'c>(b: &Builder<'_, 'c>, x: Value<'c>) -> Value<'c> {
 fn funnel_shift<'c>(b: &Builder<'_, 'c>, left: bool, high: Value<'c>, low: Value<'c>, by: Value<'c>) -> Value<'c> {
     let (ty, bits) = (high.ty(), width(high));
     let last = ty.int(i64::from(bits) - 1);
-    let by = if bits.is_power_of_two() { b.and(by, last) } else { b.binary(Opcode::LLVMURem, by, ty.int(bits.into())) };
+    let by = match ty.int(bits.into()) {
+        _ if bits.is_power_of_two() => b.and(by, last),
+        all => divide(b, Opcode::LLVMURem, by, all).unwrap_or_else(|| b.binary(Opcode::LLVMURem, by, all)),
+    };
     // The other half moves by the width less that, in two steps, since a shift by the whole width is poison.
     let rest = b.sub(last, by);
     let other_half = |opcode, half| match by.unsigned() {

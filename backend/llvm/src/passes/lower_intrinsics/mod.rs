@@ -90,7 +90,9 @@ fn lower_instruction<'c>(builder: &Builder<'_, 'c>, inst: Value<'c>) -> Option<V
     use Opcode::*;
     let is_float = inst.ty().is_float();
     match inst.opcode()? {
-        LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => integer::divide(builder, inst),
+        opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => {
+            integer::divide(builder, opcode, inst.operand(0), inst.operand(1))
+        }
         LLVMFAdd | LLVMFSub if is_float => float::contract(builder, inst),
         LLVMFDiv if is_float => Some(float::divide(builder, inst)),
         LLVMFRem if is_float => Some(routine(builder, "remainder_float", inst.ty(), &[0, 1].map(|i| inst.operand(i)))),

@@ -28,8 +28,8 @@ define i1 @negative_zero_or_positive_normal(float %x) {
 ; expect
 define float @scaled_for_huge_divisors(float %x, float %y) {
   %1 = call float @llvm.fabs.f32(float %y)
-  %2 = fcmp ogt float %1, 0x47D0000000000000
-  %3 = select i1 %2, float 2.500000e-01, float 1.000000e+00
+  %2 = fcmp ogt float %1, 0x45F0000000000000
+  %3 = select i1 %2, float 0x3DF0000000000000, float 1.000000e+00
   %4 = fmul float %y, %3
   %5 = call spir_func float @gpu.reciprocal(float %4)
   %6 = fmul float %x, %5
