@@ -4,7 +4,7 @@
 
 mod floating;
 mod integer;
-mod math;
+pub mod math;
 mod operand;
 
 use cruller_isa::Device;

@@ -1,7 +1,7 @@
 //! The tuned handlers against the reference, on random instructions and random state.
 
 use cruller_isa::inst::Type::*;
-use cruller_isa::inst::{Condition, Flag, Place, Predicate, PredicateControl, Region};
+use cruller_isa::inst::{Condition, Detail, Flag, MathFunction, Place, Predicate, PredicateControl, Region};
 use fastrand::Rng;
 
 use super::*;
@@ -66,8 +66,11 @@ fn random_instruction(random: &mut Rng) -> Instruction {
     use Opcode::*;
     let floats = random.u8(..3) == 0;
     let opcode = match floats {
-        true => pick(random, &[Mov, Sel, Cmp, Add, Mul, Mad, Mac]),
-        false => pick(random, &[Mov, Sel, Cmp, Not, And, Or, Xor, Add, Mul, Mad, Shl, Shr, Asr, Addc, Subb, Mach]),
+        true => pick(random, &[Mov, Sel, Cmp, Add, Mul, Mad, Mac, Rndd, Rndu, Rnde, Rndz, Math]),
+        false => pick(
+            random,
+            &[Mov, Sel, Cmp, Not, And, Or, Xor, Add, Mul, Mad, Shl, Shr, Asr, Addc, Subb, Mach, Lzd, Cbit, Math],
+        ),
     };
     let source_types: &[Type] = if floats { &[F] } else { &[D, UD, D, UD, W, UW, B, UB] };
     let dst_type = if random.u8(..6) == 0 { pick(random, &[F, D, UD, W]) } else { pick(random, source_types) };
@@ -84,7 +87,10 @@ fn random_instruction(random: &mut Rng) -> Instruction {
     });
     let dst = Dst { place: random_place(random, dst_type), ty: dst_type, stride: pick(random, &[1, 1, 1, 2, 4]) };
     let control = if random.bool() { PredicateControl::Normal } else { pick(random, PredicateControl::ALL) };
+    let functions =
+        Vec::from_iter(MathFunction::ALL.iter().filter(|function| function.is_integer_division() != floats));
     Instruction {
+        detail: if opcode == Math { Detail::Math(*pick(random, &functions)) } else { Detail::None },
         channel_offset: if random.bool() { 0 } else { 4 * random.u8(..8) },
         no_mask: random.u8(..4) == 0,
         predicate: (random.u8(..3) == 0).then(|| Predicate { control, invert: random.bool() }),

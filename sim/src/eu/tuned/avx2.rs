@@ -94,6 +94,12 @@ impl Vector for Avx2 {
         intrinsics!(_mm256_movemask_ps(cast(self.0))) as u32
     }
 
+    #[inline(always)]
+    fn map(self, other: Self, function: &impl Fn(u32, u32) -> u32) -> Self {
+        let [a, b]: [[u32; 8]; 2] = cast([self.0, other.0]);
+        Self(cast::<[u32; 8], _>(std::array::from_fn(|channel| function(a[channel], b[channel]))))
+    }
+
     methods! {
         and _mm256_and_si256;
         or _mm256_or_si256;

@@ -145,6 +145,12 @@ fn second_is_nan<V: Vector>(a: V, b: V) -> V {
 impl<V: Vector> Slice<'_, V> {
     const HIGH: usize = layout::ACCUMULATOR_HIGH - layout::ACCUMULATOR;
 
+    #[inline(always)]
+    fn call(&self, a: V, b: V) -> V {
+        let Some((function, device)) = self.form.function else { return a };
+        a.map(b, &|a, b| function(device, a, b))
+    }
+
     /// The low and high dwords of `a * b`.
     #[inline(always)]
     fn product(&self, a: V, b: V) -> (V, V) {
@@ -210,6 +216,9 @@ instructions! {
     Minimum: Integer |_, a, b, flip| a.xor(flip).greater_signed(b.xor(flip)).select(b, a);
     Maximum: Integer |_, a, b, flip| a.xor(flip).greater_signed(b.xor(flip)).select(a, b);
 
+    Absolute: Integer |_, a| a.xor(a.is_negative()).sub(a.is_negative());
+    IntegerFunction: Integer |slice, a, b| slice.call(a, b);
+
     Equal: Compare |_, a, b| a.equal(b);
     NotEqual: Compare |_, a, b| a.equal(b).not();
     Less: Compare |_, a, b| b.greater_signed(a);
@@ -230,6 +239,7 @@ instructions! {
     FloatAdd: FloatArithmetic |_, a, b| a.float_add(b);
     FloatMultiply: FloatArithmetic |_, a, b| a.float_mul(b);
     FloatMultiplyAdd: FloatArithmetic |_, a, b, c| b.float_fused(c, a);
+    FloatFunction: FloatArithmetic |slice, a, b| slice.call(a, b);
     FloatMove: FloatChoice |_, a| a;
     FloatMinimum: FloatChoice |_, a, b| a.float_less(b).or(second_is_nan(a, b)).select(a, b);
     FloatMaximum: FloatChoice |_, a, b| b.float_less_or_equal(a).or(second_is_nan(a, b)).select(a, b);

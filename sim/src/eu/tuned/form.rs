@@ -1,7 +1,9 @@
 //! An instruction's operands reduced to a few patterns of dwords, and how a vector of channels moves through them.
 
+use cruller_isa::Device;
 use cruller_isa::inst::Condition;
 
+use super::functions::Function;
 use super::vector::Vector;
 use crate::eu::channels::Channels;
 use crate::eu::thread::Registers;
@@ -52,6 +54,7 @@ pub struct Form {
     pub accumulator: u16,
     /// Whether each factor of a 64-bit product is signed.
     pub signed_factors: [bool; 2],
+    pub function: Option<(Function, Device)>,
 }
 
 impl Source {
@@ -109,6 +112,7 @@ impl Form {
             condition: None,
             accumulator: 0,
             signed_factors: [false; 2],
+            function: None,
         }
     }
 }

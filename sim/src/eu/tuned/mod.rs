@@ -6,6 +6,7 @@
 mod avx2;
 mod compute;
 mod form;
+mod functions;
 mod messages;
 mod select;
 mod staging;

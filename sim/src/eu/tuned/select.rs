@@ -6,7 +6,7 @@ use super::compute::{self, *};
 use super::form::{Form, Pattern, Sink, Source};
 use super::staging::{self, Staging};
 use super::vector::SIGN;
-use super::{Handler, Step, Tier};
+use super::{Handler, Step, Tier, functions};
 use crate::eu::alu::{Operand, Operation, Storage};
 use crate::eu::group::Group;
 use crate::eu::thread::Thread;
@@ -194,6 +194,10 @@ impl Choice<'_> {
             _ => self.form.condition = instruction.condition,
         }
         match instruction.opcode {
+            Opcode::Mov if instruction.src[0] == instruction.src[0].absolute() => {
+                self.operands[0].abs = false;
+                self.with::<Absolute>().filter(|_| range(&self.operands[0]).0)
+            }
             Opcode::Mov => self.with::<Move>(),
             Opcode::Not => {
                 self.operands[1].storage = Storage::Immediate(u32::MAX.into());
@@ -209,7 +213,15 @@ impl Choice<'_> {
             Opcode::Shr | Opcode::Asr if fits_unsigned => self.with::<ShiftRight>(),
             Opcode::Shr if fits_signed && instruction.execution_bytes() == 4 => self.with::<ShiftRight>(),
             Opcode::Asr if fits_signed => self.with::<ShiftRightSigned>(),
-            _ => None,
+            opcode => {
+                let ty = self.operands[0].ty;
+                let dwords = self.operands[..self.operation.source_count]
+                    .iter()
+                    .all(|source| (source.ty, source.ty.bytes()) == (ty, 4) && range(source) != (false, false));
+                let function = functions::integer(opcode, instruction.math_function(), ty.is_signed_integer());
+                self.form.function = Some((function.filter(|_| dwords)?, self.operation.device));
+                self.with::<IntegerFunction>()
+            }
         }
     }
 
@@ -258,6 +270,10 @@ impl Choice<'_> {
             (Opcode::Mac, None) => {
                 (self.operands[2], self.order) = (operation.accumulator?, [2, 0, 1]);
                 self.with::<FloatMultiplyAdd>()
+            }
+            (opcode, None) if let Some(function) = functions::single(opcode, instruction.math_function()) => {
+                self.form.function = Some((function, operation.device));
+                self.with::<FloatFunction>()
             }
             _ if instruction.saturate => None,
             (Opcode::Mov, None) if instruction.src[0].has_modifier() => self.with::<FloatMove>(),

@@ -19,6 +19,7 @@ pub trait Vector: Copy {
     fn from_bits(bits: u32) -> Self;
     /// The sign of each channel.
     fn to_bits(self) -> u32;
+    fn map(self, other: Self, function: &impl Fn(u32, u32) -> u32) -> Self;
 
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
@@ -119,6 +120,11 @@ impl Vector for u32 {
         self >> 31
     }
 
+    #[inline(always)]
+    fn map(self, other: Self, function: &impl Fn(u32, u32) -> u32) -> Self {
+        function(self, other)
+    }
+
     scalar_methods! {
         and(a, b) a & b;
         or(a, b) a | b;
@@ -207,6 +213,11 @@ impl<V: Vector> Vector for Pair<V> {
     #[inline(always)]
     fn to_bits(self) -> u32 {
         self.0.to_bits() | self.1.to_bits() << V::CHANNELS
+    }
+
+    #[inline(always)]
+    fn map(self, other: Self, function: &impl Fn(u32, u32) -> u32) -> Self {
+        Self(self.0.map(other.0, function), self.1.map(other.1, function))
     }
 
     paired_methods! {
