@@ -116,19 +116,23 @@ pub(super) const RULES: &[Rule] = &[
     },
     Rule {
         name: "narrow-destination",
-        text: "a destination narrower than the execution type has that type's stride and alignment",
+        text: "a destination narrower than the execution type has at least that type's stride, and its alignment",
         source: PRM,
         scope: Hardware,
         test: Arithmetic(|i| {
-            let size = i.dst.ty.bytes();
-            // Ivy Bridge writes each narrowed double as two dwords.
-            let execution = i.sources.iter().map(|src| i.element_bytes(src.ty)).fold(2, u32::max);
-            let exempt = i.exec_size == 1 || i.align16.is_some() || i.is_raw_move() || i.mixes_floats();
-            let misalignment = i.dst_byte() % execution;
-            exempt
-                || size >= execution
-                || i.dst_step() == execution && (misalignment == 0 || size == 1 && misalignment == 1)
+            narrowed_from(i).is_none_or(|execution| {
+                let misalignment = i.dst_byte() % execution;
+                i.dst_step() >= execution && (misalignment == 0 || i.dst.ty.bytes() == 1 && misalignment == 1)
+            })
         }),
+    },
+    Rule {
+        name: "narrow-destination-stride",
+        text: "a destination narrower than the execution type has no more than that type's stride",
+        source: PRM,
+        // Intel's compiler writes bytes a dword apart from words.
+        scope: Compiler,
+        test: Arithmetic(|i| narrowed_from(i).is_none_or(|execution| i.dst_step() <= execution)),
     },
     Rule {
         name: "vector-immediate",
@@ -295,4 +299,12 @@ fn is_aligned_to_qwords(i: &Subject) -> bool {
         .places()
         .all(|place| matches!(place, Place::Immediate(_) | Place::Direct { reg: Reg::Grf(_) | Reg::Null, .. }));
     lined_up && plain && !(i.acc_write || i.opcode == Opcode::Mac || i.no_dependency_check || i.no_dependency_clear)
+}
+
+/// The size of the execution type, where the destination is narrower and must follow its layout.
+fn narrowed_from(i: &Subject) -> Option<u32> {
+    // Ivy Bridge writes each narrowed double as two dwords.
+    let execution = i.sources.iter().map(|src| i.element_bytes(src.ty)).fold(2, u32::max);
+    let exempt = i.exec_size == 1 || i.align16.is_some() || i.is_raw_move() || i.mixes_floats();
+    (!exempt && i.dst.ty.bytes() < execution).then_some(execution)
 }

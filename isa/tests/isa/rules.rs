@@ -112,6 +112,7 @@ fn regions(c: &mut Cases) {
         mov(8, Dst::grf(65, B).with_stride(4), s(D)),
         mov(8, Dst::grf(66, B).with_stride(4), s(D)),
     );
+    c.single("narrow-destination-stride", "skl", mov(8, d(B).with_stride(2), s(W)), mov(8, d(B).with_stride(4), s(W)));
     c.single(
         "vector-immediate",
         "skl",

@@ -19,6 +19,8 @@ pub struct Target<'a> {
     /// The part from `base` on that is known to be contiguous.
     window: Window<'a>,
     pub raw: bool,
+    /// The bits of an offset that count.
+    pub offset_mask: u64,
 }
 
 /// The binding table of one walker, resolved by each host thread as it is used.
@@ -56,12 +58,20 @@ impl<'a> Surfaces<'a> {
 
 impl<'a> Target<'a> {
     fn new(memory: &'a AddressSpace, base: u64, bytes: u64, raw: bool) -> Self {
-        Self { memory, base, bytes, window: memory.window(base).unwrap_or(Window::EMPTY).first(bytes), raw }
+        Self {
+            memory,
+            base,
+            bytes,
+            window: memory.window(base).unwrap_or(Window::EMPTY).first(bytes),
+            raw,
+            offset_mask: u64::MAX,
+        }
     }
 
-    /// Memory that only `window` reaches.
+    /// Shared local memory. Intel's compiler sets bit 28 of its offsets, so that none is a null pointer; that all bits
+    /// above 64 KiB are ignored like that one is a guess.
     pub fn local(memory: &'a AddressSpace, window: Window<'a>) -> Self {
-        Self { memory, base: 0, bytes: window.bytes(), window, raw: true }
+        Self { memory, base: 0, bytes: window.bytes(), window, raw: true, offset_mask: 0xffff }
     }
 
     #[inline]
@@ -83,7 +93,7 @@ impl<'a> Target<'a> {
 
     /// The whole address space, which has no bounds.
     pub fn flat(memory: &'a AddressSpace) -> Self {
-        Self { memory, base: 0, bytes: u64::MAX, window: Window::EMPTY, raw: true }
+        Self { memory, base: 0, bytes: u64::MAX, window: Window::EMPTY, raw: true, offset_mask: u64::MAX }
     }
 
     /// The target as one piece of host memory, if it is one.
@@ -95,6 +105,7 @@ impl<'a> Target<'a> {
     /// The window and the offset in it of an access, or `None` outside the bounds.
     #[inline]
     fn locate(&self, offset: u64, bytes: u32) -> Outcome<Option<(Window<'a>, u64)>> {
+        let offset = offset & self.offset_mask;
         let end = offset.saturating_add(bytes.into());
         if end <= self.window.bytes() {
             return Ok(Some((self.window, offset)));

@@ -7,7 +7,8 @@ use cruller_isa::message::AtomicOp;
 
 use super::*;
 
-/// Each lane stores its index in local memory and, after a barrier, loads that of the opposite lane.
+/// Each lane stores its index in local memory and, after a barrier, loads that of the opposite lane. The
+/// load's offsets carry the high bit that Intel's compiler sets.
 fn reverse_through_slm(rig: &Rig) -> Vec<Instruction> {
     let store = vec![
         Instruction::mov(8, dst(20, UD), src(LANE_OFFSET, UD, 8)),
@@ -15,7 +16,7 @@ fn reverse_through_slm(rig: &Rig) -> Vec<Instruction> {
         rig.send(untyped(Access::Write, Space::SLM), 0, 20),
     ];
     let load = vec![
-        op(Opcode::Add, 8, dst(20, D), &[src(LANE_OFFSET, D, 8).negated(), Src::d(4 * 63)]),
+        op(Opcode::Add, 8, dst(20, D), &[src(LANE_OFFSET, D, 8).negated(), Src::d(0x1000_0000 + 4 * 63)]),
         rig.send(untyped(Access::Read, Space::SLM), 22, 20),
     ];
     [store, rig.barrier(), load].concat()

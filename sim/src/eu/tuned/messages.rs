@@ -62,7 +62,8 @@ fn untyped<const WRITES: bool, const LANES: usize>(step: &Step, thread: &mut Thr
         return reference(step, thread, group);
     };
 
-    let cell = |lane: usize, channel: usize| dwords.get(addresses[lane] as usize / 4 + channel);
+    let index_mask = target.offset_mask as usize / 4;
+    let cell = |lane: usize, channel: usize| dwords.get((addresses[lane] as usize / 4 + channel) & index_mask);
     for (index, channel) in each_lane((*channels).into()).enumerate() {
         if WRITES {
             let values = vector::<LANES>(&thread.registers, transfer.payload(4 * LANES * (index + 1)));
