@@ -129,6 +129,7 @@ fn iga64_reads_random_instructions_as_we_meant_them() {
             .iter()
             .copied()
             .filter(|&opcode| is_ordinary(opcode) && opcode.exists_on(device.generation))
+            .filter(|&opcode| opcode != Opcode::Csel || !device.errata.no_csel)
             .collect();
         let is_legal = |inst: &Instruction| {
             // On Haswell iga64 prints logic's arithmetic negation as `~`, and drops the modifiers that Mesa uses on math.
