@@ -13,6 +13,8 @@ use cruller_runtime::{self as runtime, ArgValue, Command, Limits, NdRange};
 use opencl_sys::*;
 use std::sync::Arc;
 
+const ARG_INFO_OPTION: &str = "-cl-kernel-arg-info";
+
 pub struct Kernel {
     runtime: runtime::Kernel,
     program: Arc<Object<Program>>,
@@ -183,6 +185,12 @@ pub fn group_info(
 
 pub fn arg_info(kernel: &Object<Kernel>, index: u32, name: cl_kernel_arg_info) -> Result<Answer> {
     let arg = kernel.arg(index)?;
+    let program = &kernel.program.runtime;
+    ensure!(
+        program.source().is_some() && program.build_state().options.split_whitespace().any(|it| it == ARG_INFO_OPTION),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program was not built from source with {ARG_INFO_OPTION}"
+    );
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match arg.kind {
             ArgKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,

@@ -1,0 +1,4 @@
+kernel void broken(global int *out)
+{
+    out[0] = 1 +;
+}

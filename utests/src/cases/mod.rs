@@ -1,0 +1,31 @@
+//! The cases, by subject. Each checks the device against the specification or against a computation on the host.
+
+mod api;
+mod buffers;
+mod control_flow;
+mod events;
+mod floats;
+mod integers;
+mod launches;
+mod memory;
+mod programs;
+mod work_groups;
+
+use crate::fixture::Case;
+
+pub fn all() -> impl Iterator<Item = &'static Case> {
+    [
+        api::CASES,
+        programs::CASES,
+        buffers::CASES,
+        events::CASES,
+        launches::CASES,
+        integers::CASES,
+        floats::CASES,
+        control_flow::CASES,
+        memory::CASES,
+        work_groups::CASES,
+    ]
+    .into_iter()
+    .flatten()
+}

@@ -1,0 +1,108 @@
+//! What a case is, and what it is given.
+
+use anyhow::{Result, bail, ensure};
+use bytemuck::Pod;
+use cruller_client::sys::cl_int;
+use cruller_client::{Arg, Context, Device, Kernel, NdRange, Program, Queue};
+use std::fmt::Debug;
+
+pub struct Case {
+    pub name: &'static str,
+    pub run: fn(&Fixture) -> Result<()>,
+}
+
+/// Lists a module's functions as its `CASES`.
+macro_rules! cases {
+    ($($function:ident),* $(,)?) => {
+        pub const CASES: &[$crate::fixture::Case] =
+            &[$($crate::fixture::Case { name: stringify!($function), run: $function }),*];
+    };
+}
+
+/// The text of a file of `utests/kernels`.
+macro_rules! kernels {
+    ($file:literal) => {
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/", $file))
+    };
+}
+
+pub(crate) use {cases, kernels};
+
+/// The error with which a case says that it does not apply to the device.
+#[derive(Debug)]
+pub struct Skip(pub &'static str);
+
+impl std::fmt::Display for Skip {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl std::error::Error for Skip {}
+
+/// A new context and an in-order queue.
+pub struct Fixture {
+    pub queue: Queue,
+    pub context: Context,
+}
+
+impl Fixture {
+    pub fn new(device: Device) -> Result<Self> {
+        let context = Context::new(device)?;
+        Ok(Self { queue: context.queue(0)?, context })
+    }
+
+    /// For behaviour that the specification leaves open.
+    pub fn require_cruller(&self) -> Result<()> {
+        ensure!(self.context.device().platform_name()? == "Cruller", Skip("only Cruller promises this"));
+        Ok(())
+    }
+
+    pub fn build(&self, source: &str) -> Result<Program> {
+        Ok(self.context.build(source, "")?)
+    }
+
+    pub fn kernel(&self, source: &str, name: &str) -> Result<Kernel> {
+        Ok(self.build(source)?.kernel(name)?)
+    }
+
+    /// Runs a kernel whose first argument is a zeroed buffer of `len` results, and returns them.
+    pub fn compute<T: Pod, const N: usize>(
+        &self,
+        kernel: &Kernel,
+        len: usize,
+        inputs: &[&dyn Arg],
+        range: impl Into<NdRange<N>>,
+    ) -> Result<Vec<T>> {
+        let results = self.context.buffer_from(&vec![T::zeroed(); len])?;
+        self.queue.run(kernel, &[&[&results as &dyn Arg], inputs].concat(), range)?;
+        Ok(self.queue.read(&results)?)
+    }
+}
+
+/// The same values in every run.
+pub fn random<T: Pod>(seed: u64, len: usize) -> Vec<T> {
+    let mut values = vec![T::zeroed(); len];
+    fastrand::Rng::with_seed(seed).fill(bytemuck::cast_slice_mut(&mut values));
+    values
+}
+
+/// Names the first difference.
+pub fn expect_equal<T: PartialEq + Debug>(found: &[T], expected: impl IntoIterator<Item = T>) -> Result<()> {
+    let expected: Vec<T> = expected.into_iter().collect();
+    ensure!(found.len() == expected.len(), "there are {} values, and should be {}", found.len(), expected.len());
+    match (0..found.len()).find(|&index| found[index] != expected[index]) {
+        Some(index) => bail!("value {index} is {:?}, and should be {:?}", found[index], expected[index]),
+        None => Ok(()),
+    }
+}
+
+#[track_caller]
+pub fn expect_error<T>(result: cruller_client::Result<T>, code: cl_int) -> Result<()> {
+    let caller = std::panic::Location::caller();
+    match result {
+        Ok(_) => bail!("the call at {caller} succeeded, and should return {code}"),
+        Err(error) if error.code != code => bail!("{error} at {caller}, and should return {code}"),
+        Err(_) => Ok(()),
+    }
+}
