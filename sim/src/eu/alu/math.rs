@@ -9,8 +9,8 @@ use cruller_isa::inst::MathFunction;
 use crate::eu::float::{Format, Rounding};
 use crate::eu::junk;
 
-/// The manual says 3 ulp. Beignet and Intel's driver both pass conformance with the bare instruction as `rsqrt`, which
-/// needs 2.
+/// The manual says 3 ulp. Beignet and Intel's compiler both use the bare instruction as OpenCL's `rsqrt`, which
+/// allows 2.
 const RSQRT_ULP: f64 = 2.0;
 const EXP_ULP: f64 = 3.0;
 /// Absolute on [0.5, 2], otherwise relative.
@@ -93,15 +93,17 @@ mod tests {
 
     #[test]
     fn errors_approach_their_bounds_and_stay_inside() {
-        let ulp = |exact| Format::Single.ulp(exact);
+        fn ulp(exact: f64) -> f64 {
+            Format::Single.ulp(exact)
+        }
         type Function = fn(f64) -> f64;
-        let cases: [(MathFunction, Function, &dyn Fn(f64) -> f64); 6] = [
-            (Inv, f64::recip, &ulp),
-            (Sqrt, f64::sqrt, &ulp),
-            (Rsqrt, |a| a.sqrt().recip(), &|exact| 2.0 * ulp(exact)),
-            (Exp, f64::exp2, &|exact| 3.0 * ulp(exact)),
-            (Log, f64::log2, &|exact| exact.abs().max(1.0) / 2097152.0),
-            (Sin, f64::sin, &|_| 0.0008),
+        let cases: [(MathFunction, Function, Function); 6] = [
+            (Inv, f64::recip, ulp),
+            (Sqrt, f64::sqrt, ulp),
+            (Rsqrt, |a| a.sqrt().recip(), |exact| 2.0 * ulp(exact)),
+            (Exp, f64::exp2, |exact| 3.0 * ulp(exact)),
+            (Log, f64::log2, |exact| exact.abs().max(1.0) / 2097152.0),
+            (Sin, f64::sin, |_| 0.0008),
         ];
         let mut random = fastrand::Rng::with_seed(2);
         for (function, exact, bound) in cases {

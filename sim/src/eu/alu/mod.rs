@@ -195,7 +195,7 @@ impl Operation {
             if let Place::Direct { byte, .. } = dst.place { byte / ty.bytes() as u8 * ty.bytes() as u8 } else { 0 };
         let in_acc1 = ty.is_float()
             && shape.second_half.is_none()
-            && u32::from(instruction.channel_offset) * ty.bytes() & 32 != 0;
+            && (u32::from(instruction.channel_offset) * ty.bytes()) & 32 != 0;
         let place = Place::Direct { reg: Reg::Acc(in_acc1.into()), byte };
         Operand::new(shape, place, ty, Region::SCALAR, |channel| channel).map(Some)
     }

@@ -72,7 +72,7 @@ pub fn execute(transfer: &Transfer, channels: &Channels, enabled: u32, thread: &
     // A block with more dwords than channels uses the mask again. That is a guess.
     let last_channel = channels.all.count_ones() as usize - 1;
     for (byte, distance) in bytes.step_by(4).zip((0..).step_by(4)) {
-        if masked && enabled >> (byte / 4 & last_channel) & 1 == 0 {
+        if masked && enabled >> ((byte / 4) & last_channel) & 1 == 0 {
             continue;
         }
         let address = address.wrapping_add(distance);

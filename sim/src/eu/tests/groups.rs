@@ -99,3 +99,25 @@ fn a_thread_must_end_with_its_own_id() {
     let mut rig = Rig::new("skl");
     assert_names(&rig.fault(&[Instruction::mov(8, dst(0, UD), Src::ud(0))]), "thread id");
 }
+
+#[test]
+fn damaged_code_ends_in_a_result_or_a_fault() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let (mut finished, mut faulted) = (0, 0);
+    for name in ["ivb", "bdw", "icl"] {
+        let mut rig = Rig { groups: 1, threads: 2, ..with_slm(name) };
+        rig.control.group_budget = Some(1000);
+        let code = [reverse_through_slm(&rig), rig.output(22), rig.end()].concat();
+        let intact = assemble(rig.device, &code, &[], false).unwrap().bytes;
+        for _ in 0..1000 {
+            let mut bytes = [intact.as_slice(), &[0; 512]].concat();
+            let instruction = 16 * random.usize(..code.len());
+            (0..random.u8(1..5)).for_each(|_| bytes[instruction + random.usize(..16)] ^= 1 << random.u8(..8));
+            match rig.run_at(Tier::best(), bytes).0 {
+                Ok(_) => finished += 1,
+                Err(_) => faulted += 1,
+            }
+        }
+    }
+    assert!(finished > 100 && faulted > 100, "{finished} finished and {faulted} faulted");
+}
