@@ -18,18 +18,20 @@ pub struct Compiled {
 }
 
 pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) -> Result<Compiled, String> {
-    let working_dir = std::path::absolute(&request.working_dir).map_err(|error| format!("no directory: {error}"))?;
-    // For a source on its standard input, clang looks for quoted headers in its own directory first.
+    // This fails only for a directory that is gone, which holds no headers.
+    let working_dir = &std::path::absolute(&request.working_dir).unwrap_or_else(|_| request.working_dir.clone().into());
+    // For a source on its standard input, clang looks for quoted headers in its working directory first.
+    // That is an option and not a change of directory, so a source with no headers builds wherever its user is.
     let source_dir = working_dir.join(Path::new(name).parent().unwrap_or(Path::new("")));
     let include_list =
         tempfile::NamedTempFile::new().map_err(|error| format!("cannot make a temporary file: {error}"))?;
 
-    let mut clang = command(options, &working_dir);
-    clang.arg("-header-include-file").arg(include_list.path()).current_dir(&source_dir);
+    let mut clang = command(options, working_dir);
+    clang.arg("-header-include-file").arg(include_list.path()).arg("-working-directory").arg(&source_dir);
     if request.dump.is_none() {
         clang.arg("-discard-value-names");
     }
-    let cannot_run = |error| format!("cannot run {CLANG} in {}: {error}", source_dir.display());
+    let cannot_run = |error| format!("cannot run {CLANG}: {error}");
     let mut child = clang.spawn().map_err(cannot_run)?;
     // clang reads all its input before it writes. If it dies first, its status says so.
     let _ = child.stdin.take().expect("it is piped").write_all(&named_source(text, name));

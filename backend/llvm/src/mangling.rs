@@ -68,7 +68,7 @@ impl fmt::Display for Overload<'_> {
     }
 }
 
-/// From clang 21, a kernel's body is a function of this name, which the kernel and its callers call.
+/// In clang 22 a kernel's body is a function of this name, which the kernel and its callers call.
 pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
 /// A function's name as its source spells it.

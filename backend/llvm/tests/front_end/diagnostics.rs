@@ -81,6 +81,15 @@ fn headers_are_found_beside_the_source_and_on_the_path_and_are_listed() {
 }
 
 #[test]
+fn a_source_with_no_headers_needs_no_working_directory() {
+    for directory in ["", "/no/such/directory"] {
+        let mut request = request("kernel void k() {}", "");
+        request.working_dir = directory.into();
+        assert_eq!(import_request(&request).units.len(), 1);
+    }
+}
+
+#[test]
 fn bitcode_gives_what_its_source_gave_and_junk_is_refused() {
     let program = import("kernel void k(global float4 *p) { *p = sqrt(*p); }");
     let mut request = request("", "");
