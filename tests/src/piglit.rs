@@ -16,6 +16,16 @@ pub fn execute_tests() -> Vec<PathBuf> {
     files_in(&installed("tests/cl/program/execute"), &["cl", "program_test"])
 }
 
+/// The programs that test the API, in order of name.
+pub fn api_tests() -> Vec<PathBuf> {
+    let entries = fs::read_dir(installed("bin")).expect("the directory can be listed").flatten();
+    let is_wanted = |name: &str| name.starts_with("cl-api-") || name.starts_with("cl-custom-");
+    let mut files: Vec<_> =
+        entries.filter(|entry| is_wanted(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect();
+    files.sort();
+    files
+}
+
 /// The files of a directory that have one of these extensions, in order of name.
 pub fn files_in(directory: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let entries = fs::read_dir(directory).expect("the directory can be listed");

@@ -79,6 +79,7 @@ pub struct Batch {
     /// Each buffer, and whether it is written.
     buffers: Vec<(Arc<Allocation>, bool)>,
     index_by_handle: HashMap<u32, u32>,
+    listed_bytes: u64,
     /// The byte offset, target and delta of each relocation.
     relocations: Vec<(usize, Target, u32)>,
 }
@@ -86,7 +87,7 @@ pub struct Batch {
 impl Batch {
     pub fn new(hardware: isa::Device, memory: BatchMemory) -> Self {
         let (heaps, buffers, index_by_handle, relocations) = Default::default();
-        Self { hardware, memory, heaps, buffers, index_by_handle, relocations }
+        Self { hardware, memory, heaps, buffers, index_by_handle, listed_bytes: 0, relocations }
     }
 
     pub fn generation(&self) -> Generation {
@@ -97,10 +98,20 @@ impl Batch {
         heap.bytes() - self.heaps[heap as usize].len() * 4
     }
 
+    /// The size of the listed buffers, all of which must fit the GPU's address space at once.
+    pub fn listed_bytes(&self) -> u64 {
+        self.listed_bytes
+    }
+
+    pub fn lists(&self, allocation: &Allocation) -> bool {
+        self.index_by_handle.contains_key(&allocation.buffer.handle())
+    }
+
     /// Lists a buffer with the submission. The kernel maps no other (Linux `i915_gem_execbuffer.c`).
     pub fn address(&mut self, allocation: &Arc<Allocation>, offset: usize, written: bool) -> Address {
         let index = *self.index_by_handle.entry(allocation.buffer.handle()).or_insert_with(|| {
             self.buffers.push((allocation.clone(), false));
+            self.listed_bytes += allocation.buffer.size();
             self.buffers.len() as u32 - 1
         });
         self.buffers[index as usize].1 |= written;

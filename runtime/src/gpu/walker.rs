@@ -25,6 +25,7 @@ const USUAL_CURBE_GRFS: u32 = 256;
 pub struct Encoder {
     pub batch: Batch,
     max_threads: u32,
+    max_listed_bytes: u64,
     null_surface: u32,
     curbe_allocation: u32,
     running: Running,
@@ -54,7 +55,8 @@ impl Encoder {
         preamble::emit(&mut batch);
         let null_surface = batch.pack(Heap::Surface, STATE_ALIGNMENT, &null_surface(&batch), &[]);
         let max_threads = device.limits.eus * device.hardware.topology().threads_per_eu;
-        Self { batch, max_threads, null_surface, curbe_allocation: 0, running: Running::default() }
+        let max_listed_bytes = device.limits.global_memory_bytes;
+        Self { batch, max_threads, max_listed_bytes, null_surface, curbe_allocation: 0, running: Running::default() }
     }
 
     /// Whether a command fits, with this launch if it has one.
@@ -62,7 +64,12 @@ impl Encoder {
         let state_fits = |launch: &Launch| {
             let surface_bytes = (launch.kernel().bindings.len() + 2) * STATE_ALIGNMENT + table_entries(launch) * 4;
             let curbe_bytes = CurbeShape::of(self.batch.hardware, launch.kernel()).bytes(launch.threads_per_group());
-            surface_bytes <= self.batch.free_bytes(Heap::Surface)
+            // Temporary buffers that an application has released already can add up to more than the device has.
+            let buffers = launch.kernel().signature.buffer_args().filter_map(|arg| launch.buffer(arg));
+            let unlisted = buffers.map(|buffer| &buffer.allocation).filter(|allocation| !self.batch.lists(allocation));
+            let new_bytes = unlisted.map(|allocation| allocation.buffer.size()).sum::<u64>() + launch.private_bytes;
+            self.batch.listed_bytes() + new_bytes <= self.max_listed_bytes
+                && surface_bytes <= self.batch.free_bytes(Heap::Surface)
                 && curbe_bytes as usize + 2 * STATE_ALIGNMENT <= self.batch.free_bytes(Heap::Dynamic)
         };
         COMMAND_BYTES_PER_LAUNCH <= self.batch.free_bytes(Heap::Commands) && launch.is_none_or(state_fits)
