@@ -5,8 +5,8 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-/// Changes whenever generated code may. Every pass and the built-in library are linked into the compiler worker, so this
-/// is derived from the linker's hash of that executable, which can be read without starting it.
+/// Changes whenever generated code may. Every pass and the built-in library are linked into the compiler worker, so
+/// this is derived from the linker's hash of that executable, which can be read without starting it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BuildId(pub [u8; 16]);
 

@@ -47,8 +47,8 @@ impl NdRange {
 /// Wider rows of a 2D group gain no coalescing, while more rows share cache lines between neighbours.
 const ROW_ITEMS: u32 = 64;
 
-/// Picks sizes that divide `global`. In order, it wants few idle lanes, threads that lie within one row, and large groups;
-/// but not so large that a small launch leaves subslices idle.
+/// Picks sizes that divide `global`. In order, it wants few idle lanes, threads that lie within one row, and large
+/// groups; but not so large that a small launch leaves subslices idle.
 pub(crate) fn default_local_size(global: [u32; 3], simd: u32, max_items: u32, subslices: u32) -> [u32; 3] {
     let total = global.iter().fold(1, |total: u32, &size| total.saturating_mul(size));
     let limit = (total / subslices).max(simd).min(max_items);

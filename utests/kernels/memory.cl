@@ -85,7 +85,7 @@ kernel void constants(global long *out, constant int *table)
            + table[i] * table[0];
 }
 
-// The vectors start one element off their natural alignment, and their elements are reversed in groups of 16, 8, 3 and 2.
+// Reverses vectors of 16, 8, 3 and 2 elements, which are aligned only as their elements are.
 #define VECTORS(NAME, TYPE) \
     kernel void NAME(global TYPE *out, global const TYPE *in) \
     { \

@@ -233,7 +233,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateFromDX9MediaSurfaceKHR: refuse!(clCreateFromDX9MediaSurfaceKHR(Context; A B C D) -> Handle => NO_SHARING),
     clEnqueueAcquireD3D11ObjectsKHR: refuse!(clEnqueueAcquireD3D11ObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clEnqueueReleaseD3D11ObjectsKHR: refuse!(clEnqueueReleaseD3D11ObjectsKHR(Queue; A B C D E) => NO_SHARING),
-    clGetDeviceIDsFromDX9MediaAdapterKHR: refuse!(clGetDeviceIDsFromDX9MediaAdapterKHR(Platform; A B C D E F G) => NO_SHARING),
+    clGetDeviceIDsFromDX9MediaAdapterKHR: refuse!(clGetDeviceIDsFromDX9MediaAdapterKHR(Platform; A B C D E F G)
+        => NO_SHARING),
     clEnqueueAcquireDX9MediaSurfacesKHR: refuse!(clEnqueueAcquireDX9MediaSurfacesKHR(Queue; A B C D E) => NO_SHARING),
     clEnqueueReleaseDX9MediaSurfacesKHR: refuse!(clEnqueueReleaseDX9MediaSurfacesKHR(Queue; A B C D E) => NO_SHARING),
     clCreateFromEGLImageKHR: refuse!(clCreateFromEGLImageKHR(Context; A B C D) -> Handle => NO_SHARING),
@@ -274,7 +275,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetDeviceAndHostTimer: refuse!(clGetDeviceAndHostTimer(Device; A B) => NO_HOST_TIMER),
     clGetHostTimer: refuse!(clGetHostTimer(Device; A) => NO_HOST_TIMER),
     clEnqueueNativeKernel: refuse!(clEnqueueNativeKernel(Queue; A B C D E F G H I) => NO_NATIVE_KERNELS),
-    clCreateProgramWithBuiltInKernels: refuse!(clCreateProgramWithBuiltInKernels(Context; A B C) -> Handle => NO_BUILT_IN_KERNELS),
+    clCreateProgramWithBuiltInKernels: refuse!(clCreateProgramWithBuiltInKernels(Context; A B C) -> Handle
+        => NO_BUILT_IN_KERNELS),
     clCompileProgram: refuse!(clCompileProgram(Program; A B C D E F G H) => NO_COMPILE),
     clLinkProgram: refuse!(clLinkProgram(Context; A B C D E F G) -> Handle => NO_LINKER),
     clSetDefaultDeviceCommandQueue: refuse!(clSetDefaultDeviceCommandQueue(Context; A B) => NO_DEVICE_QUEUES),
@@ -285,7 +287,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
 };
 
 const GET_PLATFORM_IDS: cl_icd::clGetPlatformIDs_t = status!(
-    clGetPlatformIDs(room: u32, list: *mut Handle, count: *mut u32) => platform::get_ids(ListOut::new(room, list, count))
+    clGetPlatformIDs(room: u32, list: *mut Handle, count: *mut u32)
+        => platform::get_ids(ListOut::new(room, list, count))
 );
 const GET_PLATFORM_INFO: cl_icd::clGetPlatformInfo_t =
     query!(clGetPlatformInfo(platform: Handle, name: u32) => platform::info(raw::platform(platform)?, name));

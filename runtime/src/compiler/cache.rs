@@ -1,4 +1,4 @@
-//! The disk cache of compiled programs. Processes share it without locks, and whatever is wrong with an entry is a miss.
+//! The disk cache of compiled programs. Processes share it without locks, and a faulty entry is a miss.
 
 use cruller_abi::protocol::{Request, Response};
 use cruller_abi::{BuildId, Program};

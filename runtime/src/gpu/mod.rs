@@ -1,4 +1,4 @@
-//! Everything that speaks to the GPU: memory, batches and their submission. It is the same for a real node and the model.
+//! Everything that speaks to the GPU: memory, batches and their submission, alike for a real node and the model.
 
 mod address_space;
 mod batch;

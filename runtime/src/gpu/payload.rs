@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 const GRF_BYTES: u32 = 32;
 const GRF_DWORDS: usize = 8;
-/// The CURBE's storage, and the most that one thread reads for itself (Ivy Bridge PRM vol. 2 part 2, MEDIA_VFE_STATE and
-/// INTERFACE_DESCRIPTOR_DATA).
+/// The CURBE's storage, and the most that one thread reads for itself (Ivy Bridge PRM vol. 2 part 2, MEDIA_VFE_STATE
+/// and INTERFACE_DESCRIPTOR_DATA).
 const MAX_CURBE_GRFS: u32 = 2016;
 const MAX_PER_THREAD_GRFS: u32 = 63;
 

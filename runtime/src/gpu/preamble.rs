@@ -71,7 +71,7 @@ fn partition_l3(batch: &mut Batch) {
     load_register(batch, L3Control2::REGISTER, partition.to_dwords(generation)[0]);
     load_register(batch, L3Control3::REGISTER, 0);
     if generation == Generation::Gen75 {
-        // The kernel turns atomics in L3 off, for batches that give the data cache no share (Linux `intel_workarounds.c`).
+        // The kernel turns atomics in L3 off, in case the data cache has no share (Linux `intel_workarounds.c`).
         load_register(batch, registers::HSW_SCRATCH1, 0);
         load_register(batch, registers::HSW_ROW_CHICKEN3, 1 << 22);
     }

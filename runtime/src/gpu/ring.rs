@@ -95,8 +95,8 @@ impl Ring {
         self.in_flight.len()
     }
 
-    /// Appends a command. One with no launches must follow work that is in the ring. After an error, part of the command
-    /// may be in the ring, and its event is not.
+    /// Appends a command. One with no launches must follow work that is in the ring. After an error, part of the
+    /// command may be in the ring, and its event is not.
     pub fn run(&mut self, event: &Arc<Event>, launches: Vec<Launch>) -> Result<()> {
         event.record(|times| times.submitted = self.device.clock.now());
         let encoded = self.encode(event, &launches);

@@ -77,7 +77,7 @@ fn only_a_binary_for_another_device_is_recompiled() {
     }
 }
 
-/// Version 0.1.0 wrote this file from `scale.cl`, for skl with `-DFACTOR=7`. Users hold binaries like it: never remake it.
+/// Version 0.1.0 wrote this file from `scale.cl`, for skl with `-DFACTOR=7`. Never remake it: users hold its like.
 #[test]
 fn a_binary_of_the_first_release_still_runs() {
     if !is_child() {

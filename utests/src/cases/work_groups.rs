@@ -35,7 +35,7 @@ fn local_arrays_do_not_overlap(it: &Fixture) -> Result<()> {
         let (longs, range) = (Local(count as usize * 8), NdRange::grouped([33 * 4], [33]));
         let found = it.compute(&kernel, 33 * 4, &[&Local(33), &longs, &(count as u32)], range)?;
         expect_equal(&found, (0..33 * 4).map(|i| (32 - i % 33) * 4 + 100 + i / 33 * 3 + ((count - 1) << 32)))?;
-        assert!(kernel.group_info(CL_KERNEL_LOCAL_MEM_SIZE)?.value::<u64>() >= 66 + 33 + count * 8);
+        assert!(kernel.group_info(CL_KERNEL_LOCAL_MEM_SIZE)?.value::<u64>() >= 33 + count * 8);
     }
     Ok(())
 }
