@@ -130,12 +130,12 @@ pub enum Message {
     Atomic { op: AtomicOp, space: Space, lanes: u8, bytes: u8, returns: bool, header: bool },
     /// 1, 2 or 4 `bytes` from any byte address, in the low end of a dword for each lane.
     ByteScattered { access: Access, space: Space, lanes: u8, bytes: u8, header: bool },
-    /// `count` dwords for each lane, one vector for each. Offsets into a surface count dwords; A64 addresses count bytes.
+    /// `count` dwords for each lane, one vector for each. Surface offsets count dwords; A64 addresses count bytes.
     DwordScattered { access: Access, space: Space, lanes: u8, count: u8, header: bool },
     /// `count` qwords for each lane, one vector for each. A64 only.
     QwordScattered { access: Access, space: Space, lanes: u8, count: u8 },
-    /// Consecutive bytes, whatever the execution mask. Dword 2 of the header is the offset: in owords if `aligned`, else
-    /// in bytes and dword-aligned. With A64, the header's first qword is the byte address. Writes are aligned.
+    /// Consecutive bytes, whatever the execution mask. Dword 2 of the header is the offset: in owords if `aligned`,
+    /// else in bytes and dword-aligned. With A64, the header's first qword is the byte address. Writes are aligned.
     OwordBlock { access: Access, space: Space, size: Owords, aligned: bool },
     /// 1, 2, 4 or 8 whole registers at the byte address in the header's first qword. A64 only.
     HwordBlock { access: Access, space: Space, registers: u8 },

@@ -182,7 +182,8 @@ impl fmt::Debug for Device {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown device `{0}`; name one of {names}, or a PCI id such as 0x0a16", names = Platform::ALL.map(Platform::name).join(" "))]
+#[error("unknown device `{0}`; name one of {names}, or a PCI id such as 0x0a16",
+    names = Platform::ALL.map(Platform::name).join(" "))]
 pub struct UnknownDevice(pub String);
 
 impl FromStr for Device {

@@ -142,7 +142,7 @@ pub(super) const RULES: &[Rule] = &[
                 i.sources.iter().all(|src| !src.has_modifier()) && !i.saturate && i.condition.is_none()
             }
             opcode if opcode.is_logic() => {
-                !i.saturate && !(i.can.has_logic_not_modifier && i.sources.iter().any(|src| src.abs))
+                !(i.saturate || i.can.has_logic_not_modifier && i.sources.iter().any(|src| src.abs))
             }
             _ => true,
         }),

@@ -114,8 +114,7 @@ pub(super) const RULES: &[Rule] = &[
         scope: Hardware,
         test: Any(|i| match message(i).and_then(|message| message.ok()?.space()) {
             Some(Space::Surface(index) | Space::Constant(index)) => {
-                index < surface::FIRST_SPECIAL
-                    || index >= surface::SLM
+                !(surface::FIRST_SPECIAL..surface::SLM).contains(&index)
                     || index == surface::STATELESS_NON_COHERENT && i.can.has_data_port_1
             }
             _ => true,

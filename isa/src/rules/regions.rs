@@ -270,7 +270,7 @@ pub(super) const RULES: &[Rule] = &[
         scope: Hardware,
         test: Arithmetic(|i| {
             let [first, second, _] = i.src.map(|src| src.region.vertical == Region::ROW_ADDRESSES);
-            !second && !(first && i.can.errata.strict_register_pairs && i.writes_two_registers())
+            !(second || first && i.can.errata.strict_register_pairs && i.writes_two_registers())
         }),
     },
     Rule {

@@ -10,8 +10,8 @@ mod types;
 pub use reduce::reduce;
 
 /// Every kernel has these parameters, which [`launch`] fills.
-const PARAMETERS: &str = "global uint *a, global uint *b, global uchar *bytes, global ushort *shorts, global ulong *longs, \
-                          global uint *sums, global const uint *in, constant uint *table, uint seed, long wide";
+const PARAMETERS: &str = "global uint *a, global uint *b, global uchar *bytes, global ushort *shorts, \
+    global ulong *longs, global uint *sums, global const uint *in, constant uint *table, uint seed, long wide";
 const ARGUMENTS: &str = "a, b, bytes, shorts, longs, sums, in, table, seed, wide";
 
 /// `tame` keeps floats to multiples of 1/16 within 8192, so that no expression overflows or becomes denormal.

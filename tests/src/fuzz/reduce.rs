@@ -6,7 +6,7 @@ use super::Case;
 pub fn reduce(mut case: Case, mut still_fails: impl FnMut(&Case) -> bool) -> Case {
     loop {
         let before = case.lines.len();
-        // Going backwards deletes a variable's uses before its declaration. Whole blocks go first, since that is quicker.
+        // Going backwards deletes a variable's uses before its declaration. Blocks go first, for speed.
         for blocks_only in [true, false] {
             for start in (0..case.lines.len()).rev() {
                 let Some(end) = statement_end(&case.lines, start).filter(|&end| !blocks_only || end > start + 1) else {

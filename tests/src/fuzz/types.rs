@@ -28,7 +28,7 @@ impl Int {
         Self { lanes, ..self }
     }
 
-    /// The type in which this one's arithmetic wraps. Narrow scalars would be promoted to `int`, which may not overflow.
+    /// The type in which this one's arithmetic wraps. Narrow scalars become `int`, which must not overflow.
     pub fn wrapping(self) -> Self {
         Self { bits: if self.lanes == 1 { self.bits.max(32) } else { self.bits }, ..self.unsigned() }
     }

@@ -53,7 +53,11 @@ fn intels_kernels_decode_and_keep_the_rules() {
     let mut sources: Vec<_> = chosen.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     assert_eq!(sources.len(), files.len());
     sources.push(fuzz::source(&[0, 1].map(Case::generate)));
-    sources.push("#ifdef cl_khr_fp64\nkernel void divide(global double *p) { p[get_global_id(0)] /= sqrt(p[0]); }\n#endif\nkernel void empty() {}".to_owned());
+    sources.push(
+        "#ifdef cl_khr_fp64\nkernel void divide(global double *p) { p[get_global_id(0)] /= sqrt(p[0]); }\n\
+        #endif\nkernel void empty() {}"
+            .to_owned(),
+    );
     [("skl", "skl"), ("icl", "icllp")].par_iter().for_each(|&(name, intel_name)| {
         let (device, mut count) = (device(name), 0);
         for code in sources.iter().flat_map(|source| intel_code(source, intel_name)) {

@@ -132,7 +132,7 @@ fn iga64_reads_random_instructions_as_we_meant_them() {
             .filter(|&opcode| opcode != Opcode::Csel || !device.errata.no_csel)
             .collect();
         let is_legal = |inst: &Instruction| {
-            // On Haswell iga64 prints logic's arithmetic negation as `~`, and drops the modifiers that Mesa uses on math.
+            // On Haswell iga64 prints a negation in logic as `~`, and drops the modifiers that Mesa uses on math.
             let misread = device.name() == "hsw"
                 && (inst.opcode.is_logic() || inst.opcode == Opcode::Math)
                 && inst.src.iter().any(|src| src.has_modifier());
