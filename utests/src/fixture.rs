@@ -2,20 +2,28 @@
 
 use anyhow::{Result, bail, ensure};
 use bytemuck::Pod;
-use cruller_client::sys::cl_int;
+use cruller_client::sys::{CL_DEVICE_EXTENSIONS, CL_DEVICE_OPENCL_C_FEATURES, cl_int};
 use cruller_client::{Arg, Context, Device, Kernel, NdRange, Program, Queue};
 use std::fmt::Debug;
 
+#[derive(Clone, Copy)]
 pub struct Case {
     pub name: &'static str,
-    pub run: fn(&Fixture) -> Result<()>,
+    pub run: &'static (dyn Fn(&Fixture) -> Result<()> + Sync),
+}
+
+impl Case {
+    /// One of a family of cases. Its name has the form `family.operation.type`.
+    pub fn generated(name: String, run: impl Fn(&Fixture) -> Result<()> + Sync + 'static) -> Self {
+        Self { name: name.leak(), run: Box::leak(Box::new(run)) }
+    }
 }
 
 /// Lists a module's functions as its `CASES`.
 macro_rules! cases {
     ($($function:ident),* $(,)?) => {
         pub const CASES: &[$crate::fixture::Case] =
-            &[$($crate::fixture::Case { name: stringify!($function), run: $function }),*];
+            &[$($crate::fixture::Case { name: stringify!($function), run: &$function }),*];
     };
 }
 
@@ -55,6 +63,21 @@ impl Fixture {
     /// For behaviour that the specification leaves open.
     pub fn require_cruller(&self) -> Result<()> {
         ensure!(self.context.device().platform_name()? == "Cruller", Skip("only Cruller promises this"));
+        Ok(())
+    }
+
+    /// Whether the device has an extension, or a feature of OpenCL C 3.0 such as `__opencl_c_images`.
+    pub fn offers(&self, name: &str) -> Result<bool> {
+        let device = self.context.device();
+        // A `cl_name_version` is a version of 4 bytes and a name of 64. Devices before 3.0 refuse the query.
+        let features = device.info(CL_DEVICE_OPENCL_C_FEATURES).map_or(Vec::new(), |info| info.0);
+        let is_named = |entry: &[u8]| entry[4..].split(|&byte| byte == 0).next() == Some(name.as_bytes());
+        Ok(features.chunks(68).any(is_named) || device.info(CL_DEVICE_EXTENSIONS)?.text().split(' ').any(|e| e == name))
+    }
+
+    /// Skips the case unless the device [offers](Self::offers) `name`.
+    pub fn require(&self, name: &str) -> Result<()> {
+        ensure!(self.offers(name)?, Skip(format!("the device lacks {name}").leak()));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ mod fixture;
 use clap::Parser;
 use cruller_client::Device;
 use fixture::{Case, Fixture, Skip};
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::sync::Mutex;
 
@@ -44,7 +44,7 @@ enum Verdict {
 fn main() -> anyhow::Result<ExitCode> {
     let options = Options::parse();
     if options.list {
-        cases::all().for_each(|case| println!("{}", case.name));
+        cases::all().iter().for_each(|case| println!("{}", case.name));
         return Ok(ExitCode::SUCCESS);
     }
     let chosen = choose(&options)?;
@@ -63,19 +63,22 @@ fn main() -> anyhow::Result<ExitCode> {
     Ok(if count(Verdict::Fail) == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn choose(options: &Options) -> anyhow::Result<Vec<&'static Case>> {
+fn choose(options: &Options) -> anyhow::Result<Vec<Case>> {
     let find = |name: &String| {
-        cases::all().find(|case| case.name == name).ok_or(anyhow::anyhow!("there is no case `{name}`; -l lists them"))
+        cases::all()
+            .into_iter()
+            .find(|case| case.name == name)
+            .ok_or(anyhow::anyhow!("there is no case `{name}`; -l lists them"))
     };
     if !options.names.is_empty() {
         return options.names.iter().map(find).collect();
     }
     let known_issues = || KNOWN_FAILURES.lines().filter_map(|line| line.strip_prefix("utests/")?.split(' ').next());
-    Ok(cases::all().filter(|case| options.all || known_issues().all(|name| name != case.name)).collect())
+    Ok(cases::all().into_iter().filter(|case| options.all || known_issues().all(|name| name != case.name)).collect())
 }
 
 fn run(case: &Case, device: Device) -> Verdict {
-    let (verdict, word, detail) = match catch_unwind(|| (case.run)(&Fixture::new(device)?)) {
+    let (verdict, word, detail) = match catch_unwind(AssertUnwindSafe(|| (case.run)(&Fixture::new(device)?))) {
         Ok(Ok(())) => (Verdict::Pass, "pass", String::new()),
         Ok(Err(error)) if error.is::<Skip>() => (Verdict::Skip, "skip", format!(": {error}")),
         Ok(Err(error)) => (Verdict::Fail, "FAIL", format!(": {error:#}")),

@@ -1,39 +1,29 @@
 //! Integer operators, built-in functions and conversions at every width, against exact arithmetic on the host.
 
-use crate::fixture::{Fixture, cases, kernels, random};
+use crate::fixture::{Case, Fixture, kernels, random};
 use anyhow::{Result, ensure};
 use cruller_client::{Buffer, Program};
 
-cases![
-    char_arithmetic,
-    uchar_arithmetic,
-    short_arithmetic,
-    ushort_arithmetic,
-    int_arithmetic,
-    uint_arithmetic,
-    long_arithmetic,
-    ulong_arithmetic,
-];
+pub fn cases() -> Vec<Case> {
+    let case = |t: Type| Case::generated(format!("integer.arithmetic.{}", t.name), move |it| check(it, t));
+    [CHAR, UCHAR, SHORT, USHORT, INT, UINT, LONG, ULONG].map(case).into()
+}
 
 macro_rules! types {
-    ($($case:ident $constant:ident $name:literal $bits:literal $is_signed:literal,)*) => {$(
+    ($($constant:ident $name:literal $bits:literal $is_signed:literal,)*) => {$(
         const $constant: Type = Type { name: $name, bits: $bits, is_signed: $is_signed };
-
-        fn $case(it: &Fixture) -> Result<()> {
-            check(it, $constant)
-        }
     )*};
 }
 
 types! {
-    char_arithmetic CHAR "char" 8 true,
-    uchar_arithmetic UCHAR "uchar" 8 false,
-    short_arithmetic SHORT "short" 16 true,
-    ushort_arithmetic USHORT "ushort" 16 false,
-    int_arithmetic INT "int" 32 true,
-    uint_arithmetic UINT "uint" 32 false,
-    long_arithmetic LONG "long" 64 true,
-    ulong_arithmetic ULONG "ulong" 64 false,
+    CHAR "char" 8 true,
+    UCHAR "uchar" 8 false,
+    SHORT "short" 16 true,
+    USHORT "ushort" 16 false,
+    INT "int" 32 true,
+    UINT "uint" 32 false,
+    LONG "long" 64 true,
+    ULONG "ulong" 64 false,
 }
 
 #[derive(Clone, Copy)]

@@ -13,19 +13,18 @@ mod work_groups;
 
 use crate::fixture::Case;
 
-pub fn all() -> impl Iterator<Item = &'static Case> {
+pub fn all() -> Vec<Case> {
     [
         api::CASES,
         programs::CASES,
         buffers::CASES,
         events::CASES,
         launches::CASES,
-        integers::CASES,
+        &integers::cases(),
         floats::CASES,
         control_flow::CASES,
         memory::CASES,
         work_groups::CASES,
     ]
-    .into_iter()
-    .flatten()
+    .concat()
 }
