@@ -1,36 +1,49 @@
-//! Compiles each file of `cl/` to bitcode, and writes an index of the functions that they define.
+//! Compiles each file under `cl/` to bitcode, and writes an index of the functions that they define.
 
 use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::sync::Mutex;
+use std::{env, fs, thread};
+
+struct Tools {
+    bin: PathBuf,
+    headers: PathBuf,
+    version: String,
+}
 
 fn main() {
     println!("cargo:rerun-if-changed=cl");
     let llvm_config = llvm_config();
     let bin = PathBuf::from(output(Command::new(&llvm_config).arg("--bindir")));
-    let clang = bin.join("clang");
-    let headers = Path::new(&output(Command::new(&clang).arg("-print-resource-dir"))).join("include");
-    println!("cargo:rustc-env=CLANG={}", clang.display());
-    println!("cargo:rustc-env=CLANG_HEADERS={}", headers.display());
-    println!("cargo:rustc-env=LLVM_VERSION={}", output(Command::new(&llvm_config).arg("--version")));
-
-    let mut sources: Vec<_> = fs::read_dir("cl").unwrap().map(|entry| entry.unwrap().path()).collect();
-    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cl"));
-    sources.sort();
+    let headers = Path::new(&output(Command::new(bin.join("clang")).arg("-print-resource-dir"))).join("include");
+    let tools = Tools { bin, headers, version: output(Command::new(&llvm_config).arg("--version")) };
+    println!("cargo:rustc-env=CLANG={}", tools.bin.join("clang").display());
+    println!("cargo:rustc-env=CLANG_HEADERS={}", tools.headers.display());
+    println!("cargo:rustc-env=LLVM_VERSION={}", tools.version);
 
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    let sources = sources(Path::new("cl"));
+    let waiting = Mutex::new(sources.iter());
+    let next = || waiting.lock().unwrap().next();
+    thread::scope(|scope| {
+        for _ in 0..env::var("NUM_JOBS").unwrap().parse().unwrap() {
+            scope.spawn(|| std::iter::from_fn(next).for_each(|source| refresh(&tools, source, &out.join(source))));
+        }
+    });
+
     let mut pieces = String::new();
     let mut symbols = Vec::new();
-    for (piece, source) in sources.iter().enumerate() {
-        let bitcode = out.join(source.file_name().unwrap()).with_extension("bc");
-        compile(&clang, &headers, source, &bitcode);
-        let list = ["--defined-only", "--extern-only", "--just-symbol-name"];
-        let defined = output(Command::new(bin.join("llvm-nm")).args(list).arg(&bitcode));
+    for (piece, stem) in sources.iter().map(|source| out.join(source)).enumerate() {
+        let defined = fs::read_to_string(stem.with_extension("symbols")).unwrap();
         symbols.extend(defined.lines().map(|name| (name.to_owned(), piece)));
-        write!(pieces, "include_bytes!({bitcode:?}),").unwrap();
+        write!(pieces, "include_bytes!({:?}),", stem.with_extension("bc")).unwrap();
     }
     symbols.sort();
+    if let Some([(name, a), (_, b)]) = symbols.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        panic!("{} and {} both define {name}", sources[*a].display(), sources[*b].display());
+    }
     let index = format!("static PIECES: &[&[u8]] = &[{pieces}];\nstatic SYMBOLS: &[(&str, usize)] = &{symbols:?};\n");
     fs::write(out.join("index.rs"), index).unwrap();
 }
@@ -47,19 +60,56 @@ fn llvm_config() -> PathBuf {
     }
 }
 
-fn compile(clang: &Path, headers: &Path, source: &Path, bitcode: &Path) {
-    // Programs call the overloads for named address spaces, which the header hides where there is a generic one.
-    let extensions = "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue";
-    output(
-        Command::new(clang)
-            .args(["-cc1", "-triple", "spir64-unknown-unknown", "-cl-std=CL3.0", extensions, "-U__SPIR__"])
-            // With the whole of `opencl-c.h`, a definition that matches no standard prototype is an error.
-            .args(["-finclude-default-header", "-Wall", "-Wmissing-prototypes", "-Werror"])
-            .args(["-O2", "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-builtin"])
-            .args(["-ffp-contract=on", "-fdenormal-fp-math-f32=preserve-sign", "-emit-llvm-bc"])
-            .arg("-internal-isystem")
-            .args([headers, source, Path::new("-o"), bitcode]),
-    );
+fn sources(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    entries.sort();
+    let paths = entries.into_iter().flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "cl")).collect()
+}
+
+/// Writes a source's bitcode and its list of symbols, unless the command and the files that it read are as last time.
+fn refresh(tools: &Tools, source: &Path, stem: &Path) {
+    let [bitcode, symbols, inputs, stamp] = ["bc", "symbols", "d", "stamp"].map(|ending| stem.with_extension(ending));
+    let mut clang = clang(tools, source);
+    clang.args(["-MT", "piece", "-dependency-file"]).arg(&inputs).arg("-o").arg(&bitcode);
+    let command = format!("{} {clang:?}", tools.version);
+    let fingerprint = || {
+        let mut hasher = DefaultHasher::new();
+        command.hash(&mut hasher);
+        for input in fs::read_to_string(&inputs).ok()?.split_whitespace().filter(|word| word.starts_with("cl/")) {
+            fs::read(input).ok()?.hash(&mut hasher);
+        }
+        Some(hasher.finish().to_string())
+    };
+    if fingerprint().is_some_and(|now| fs::read_to_string(&stamp).is_ok_and(|then| now == then)) {
+        return;
+    }
+    fs::create_dir_all(stem.parent().unwrap()).unwrap();
+    fs::write(&stamp, "").unwrap();
+    output(&mut clang);
+    let list = ["--defined-only", "--extern-only", "--just-symbol-name"];
+    fs::write(symbols, output(Command::new(tools.bin.join("llvm-nm")).args(list).arg(&bitcode))).unwrap();
+    fs::write(&stamp, fingerprint().unwrap()).unwrap();
+}
+
+/// The library is the same for every device, so it has doubles, halves and images, as clang assumes for SPIR.
+fn clang(tools: &Tools, source: &Path) -> Command {
+    // Elsewhere a plain pointer is private, which costs nothing to resolve.
+    let generic = if source.starts_with("cl/generic") { '+' } else { '-' };
+    // clang leaves these to its header, which `-U__SPIR__` keeps from claiming all that there is.
+    let features = ["atomic_scope_device", "atomic_scope_all_devices", "work_group_collective_functions"];
+    let mut clang = Command::new(tools.bin.join("clang"));
+    clang
+        .args(["-cc1", "-triple", "spir64-unknown-unknown", "-cl-std=CL3.0", "-U__SPIR__"])
+        .arg(format!("-cl-ext={generic}__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue"))
+        .args(features.map(|feature| format!("-D__opencl_c_{feature}=1")))
+        // With the whole of `opencl-c.h`, a definition that matches no standard prototype is an error.
+        .args(["-finclude-default-header", "-Wall", "-Wmissing-prototypes", "-Werror"])
+        .args(["-O2", "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-builtin"])
+        .args(["-ffp-contract=on", "-fdenormal-fp-math-f32=preserve-sign", "-emit-llvm-bc"])
+        .args(["-I", "cl", "-internal-isystem"])
+        .args([&tools.headers, source]);
+    clang
 }
 
 fn output(command: &mut Command) -> String {

@@ -1,5 +1,7 @@
 //! The OpenCL C that Cruller accepts. The compiler enables exactly what the device queries advertise.
 
+use cruller_isa::device::Capabilities;
+
 /// A major and a minor version.
 pub type Version = (u32, u32);
 
@@ -14,18 +16,42 @@ pub struct Feature {
 pub const C_VERSIONS: &[Version] = &[(1, 0), (1, 1), (1, 2), (3, 0)];
 
 /// The extensions that define a macro in kernels.
-pub fn extensions() -> Vec<Feature> {
-    let names = [
-        "cl_khr_byte_addressable_store",
-        "cl_khr_global_int32_base_atomics",
-        "cl_khr_global_int32_extended_atomics",
-        "cl_khr_local_int32_base_atomics",
-        "cl_khr_local_int32_extended_atomics",
+pub fn extensions(device: &Capabilities) -> Vec<Feature> {
+    let table = [
+        ("cl_khr_byte_addressable_store", true),
+        ("cl_khr_global_int32_base_atomics", true),
+        ("cl_khr_global_int32_extended_atomics", true),
+        ("cl_khr_local_int32_base_atomics", true),
+        ("cl_khr_local_int32_extended_atomics", true),
+        ("cl_khr_fp64", has_double(device)),
+        ("cl_khr_fp16", has_half(device)),
     ];
-    names.map(|name| Feature { name, version: (1, 0) }).into()
+    present(&table, (1, 0))
 }
 
-/// The feature macros of OpenCL C 3.0. The full profile requires 64-bit integers.
-pub fn c_features() -> Vec<Feature> {
-    vec![Feature { name: "__opencl_c_int64", version: (3, 0) }]
+/// The feature macros of OpenCL C 3.0.
+pub fn c_features(device: &Capabilities) -> Vec<Feature> {
+    let table = [
+        // The full profile requires it.
+        ("__opencl_c_int64", true),
+        ("__opencl_c_fp64", has_double(device)),
+    ];
+    present(&table, (3, 0))
+}
+
+/// Whether the device has the extension or the feature of this name.
+pub fn offers(device: &Capabilities, name: &str) -> bool {
+    extensions(device).into_iter().chain(c_features(device)).any(|feature| feature.name == name)
+}
+
+pub fn has_double(_: &Capabilities) -> bool {
+    false
+}
+
+pub fn has_half(_: &Capabilities) -> bool {
+    false
+}
+
+fn present(table: &[(&'static str, bool)], version: Version) -> Vec<Feature> {
+    table.iter().filter(|(_, present)| *present).map(|&(name, _)| Feature { name, version }).collect()
 }

@@ -5,6 +5,7 @@ use crate::error::{Result, unknown_query};
 use crate::object::{Kind, Object};
 use crate::platform::{self, API_VERSION, ICD_EXTENSION, PLATFORM};
 use cruller_abi::language::{self, Feature};
+use cruller_isa::device::Capabilities;
 use cruller_runtime::{self as runtime, Limits};
 use opencl_sys::*;
 use std::sync::Arc;
@@ -26,13 +27,16 @@ impl Kind for Device {
     const INVALID: cl_int = CL_INVALID_DEVICE;
 }
 
-pub fn extensions() -> Vec<Feature> {
-    [vec![ICD_EXTENSION], language::extensions()].concat()
+pub fn extensions(device: &Device) -> Vec<Feature> {
+    [vec![ICD_EXTENSION], language::extensions(&device.runtime.hardware)].concat()
 }
 
 pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
     let answer = identity(device, name).or_else(|| limit(&device.runtime, name));
-    answer.or_else(|| language_support(name)).or_else(|| absent_feature(name)).ok_or_else(|| unknown_query(name))
+    answer
+        .or_else(|| language_support(&device.runtime.hardware, name))
+        .or_else(|| absent_feature(name))
+        .ok_or_else(|| unknown_query(name))
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
@@ -54,8 +58,8 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_NUMERIC_VERSION => Answer::version(API_VERSION),
         // The form of a date, and no date: we claim no conformance.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Answer::text("v0000-01-01-00"),
-        CL_DEVICE_EXTENSIONS => Answer::names(&extensions()),
-        CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions()),
+        CL_DEVICE_EXTENSIONS => Answer::names(&extensions(device)),
+        CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions(device)),
         CL_DEVICE_COMPILER_AVAILABLE => Answer::flag(build_id.is_some()),
         CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
         CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
@@ -93,7 +97,7 @@ fn limit(device: &runtime::Device, name: cl_device_info) -> Option<Answer> {
     })
 }
 
-fn language_support(name: cl_device_info) -> Option<Answer> {
+fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Answer> {
     Some(match name {
         // This query names the highest version that is compatible with all earlier ones, and 3.0 is not.
         CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 "),
@@ -101,7 +105,7 @@ fn language_support(name: cl_device_info) -> Option<Answer> {
             let versions = language::C_VERSIONS.iter().map(|&version| Feature { name: "OpenCL C", version });
             Answer::names_with_versions(&versions.collect::<Vec<_>>())
         }
-        CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features()),
+        CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features(hardware)),
         CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST),
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => {
             Answer::ulong(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)

@@ -98,17 +98,22 @@ pub fn get_device_ids(platform: &Object<Platform>, types: cl_device_type, mut ou
     devices.map(drop)
 }
 
-pub fn info(_: &Object<Platform>, name: cl_platform_info) -> Result<Answer> {
-    // The platform's extensions are those that all of its devices have.
-    let extensions = crate::device::extensions;
+/// Those that all of its devices have.
+fn extensions(platform: &Platform) -> Vec<Feature> {
+    let lists = platform.devices.iter().map(|device| crate::device::extensions(device));
+    let common = lists.reduce(|a, b| a.into_iter().filter(|extension| b.contains(extension)).collect());
+    common.unwrap_or(vec![ICD_EXTENSION])
+}
+
+pub fn info(platform: &Object<Platform>, name: cl_platform_info) -> Result<Answer> {
     Ok(match name {
         CL_PLATFORM_PROFILE => Answer::text("FULL_PROFILE"),
         CL_PLATFORM_VERSION => Answer::text(version_text()),
         CL_PLATFORM_NUMERIC_VERSION => Answer::version(API_VERSION),
         CL_PLATFORM_NAME => Answer::text("Cruller"),
         CL_PLATFORM_VENDOR => Answer::text("The Cruller project"),
-        CL_PLATFORM_EXTENSIONS => Answer::names(&extensions()),
-        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions()),
+        CL_PLATFORM_EXTENSIONS => Answer::names(&extensions(platform)),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions(platform)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(0),
         CL_PLATFORM_ICD_SUFFIX_KHR => Answer::text("CRULLER"),
         _ => return Err(unknown_query(name)),

@@ -1,5 +1,7 @@
 // What the files of the library share.
 
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+
 // A function of the standard. Where it works element by element, the compiler derives the vector overloads.
 #define BUILTIN __attribute__((overloadable, always_inline))
 #define HELPER static __attribute__((overloadable, always_inline, unused))

@@ -1,8 +1,9 @@
 //! Runs `clang -cc1`, from OpenCL C to unoptimised bitcode.
 
+use crate::dialect;
 use crate::options::Options;
-use cruller_abi::language;
 use cruller_abi::protocol::Request;
+use cruller_isa::Device;
 use cruller_libocl::{CLANG, CLANG_HEADERS};
 use std::ffi::OsString;
 use std::io::Write;
@@ -26,7 +27,8 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     let include_list =
         tempfile::NamedTempFile::new().map_err(|error| format!("cannot make a temporary file: {error}"))?;
 
-    let mut clang = command(options, working_dir);
+    let device = Device::from_pci_id(request.device_id).ok_or("the device is not one that Cruller supports")?;
+    let mut clang = command(options, device, working_dir);
     clang.arg("-header-include-file").arg(include_list.path()).arg("-working-directory").arg(&source_dir);
     if request.dump.is_none() {
         clang.arg("-discard-value-names");
@@ -46,20 +48,13 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     Ok(Compiled { bitcode, diagnostics, includes: includes(&list, &source_dir) })
 }
 
-fn command(options: &Options, working_dir: &Path) -> Command {
-    let offered = language::extensions().into_iter().chain(language::c_features());
-    let offered: String = offered.map(|feature| format!(",+{}", feature.name)).collect();
-    let (major, minor) = options.language;
-
+fn command(options: &Options, device: Device, working_dir: &Path) -> Command {
     let mut clang = Command::new(CLANG);
     clang.args(["-cc1", "-triple", "spir64-unknown-unknown", "-x", "cl", "-disable-free", "-ferror-limit", "50"]);
-    clang.args([format!("-cl-std=CL{major}.{minor}"), format!("-cl-ext=-all{offered}")]);
+    clang.args(dialect::flags(&device, options.language));
     // Declaring built-ins on demand takes a sixth of the time of parsing `opencl-c.h`.
     clang.args(["-finclude-default-header", "-fdeclare-opencl-builtins", "-internal-isystem", CLANG_HEADERS]);
-    // For SPIR, clang claims images, and its header claims every extension that clang does not know itself.
-    clang.args(["-U__SPIR__", "-U__IMAGE_SUPPORT__", "-D__OPENCL_VERSION__=300"]);
-    // No device has doubles, and without this each unsuffixed literal draws a warning.
-    clang.args(["-cl-single-precision-constant", "-fdenormal-fp-math-f32=preserve-sign", "-cl-kernel-arg-info"]);
+    clang.args(["-fdenormal-fp-math-f32=preserve-sign", "-cl-kernel-arg-info"]);
     clang.arg(if options.contract_freely { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
     // Real kernels pun types through pointers and pass uninitialised values that they never use.
     clang.args(["-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-builtin"]);

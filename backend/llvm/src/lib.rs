@@ -6,6 +6,7 @@
 
 mod call_graph;
 mod clang;
+mod dialect;
 mod import;
 #[allow(unsafe_code)]
 mod llvm;
