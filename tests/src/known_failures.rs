@@ -15,12 +15,19 @@ struct Entry<'a> {
 
 impl Entry<'_> {
     fn covers(&self, case: &str, target: Target) -> bool {
-        let matches = |pattern: &str, name: &str| pattern == "*" || pattern == name;
-        self.case == case
+        matches(self.case, case)
             && self
                 .targets
                 .iter()
                 .any(|(driver, device)| matches(driver, target.driver.name()) && matches(device, target.device))
+    }
+}
+
+/// One `*` in a pattern stands for any text.
+fn matches(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == name,
     }
 }
 
@@ -78,6 +85,11 @@ mod tests {
             .map(|(name, passes)| (name.to_owned(), if passes { Ok(()) } else { Err("wrong".to_owned()) }));
         let surprises = vec!["s/b passes; take it off the known failures".to_owned(), "s/c fails: wrong".to_owned()];
         assert_eq!(Tally::of(&list, "s", Target::cruller("icl"), outcomes), Tally { passed: 1, known: 1, surprises });
+    }
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        assert_eq!(["ab", "a-b", "a", "a-b-c"].map(|name| matches("a*b", name)), [true, true, false, false]);
     }
 
     #[test]

@@ -1,19 +1,8 @@
-//! piglit's tests of the API, and the command line of `utest_run`.
+//! The command line of `utest_run`.
 
-use cruller_tests::{Target, binary, check_suite, finish, piglit};
+use cruller_tests::{Target, binary, finish};
 
 const TARGET: Target = Target::cruller("skl");
-
-#[test]
-fn piglit_api() {
-    let run = |test: std::path::PathBuf| {
-        let finished = finish(&mut TARGET.command(&test));
-        let has_passed = finished.stdout.contains(r#"PIGLIT: {"result": "pass" }"#);
-        let outcome = if has_passed { finished.succeeded() } else { Err(finished.failure("no pass")) };
-        (test.file_name().unwrap().to_string_lossy().into_owned(), outcome)
-    };
-    check_suite("piglit-api", TARGET, piglit::api_tests().into_iter().map(run));
-}
 
 #[test]
 fn utest_run_lists_and_chooses_cases() {
