@@ -1,15 +1,17 @@
 //! The program binary that applications store. docs/runtime.md describes the format.
 //!
-//! The header and the bitcode and options sections never change, so every later release can recompile a stored binary.
+//! The header and the type, bitcode and options sections never change, so every later release can recompile a stored binary.
 //! The code section is read only by the compiler build that wrote it, so its layout is free to change.
 
 pub use crate::BuildId;
 use crate::Program;
+use serde::{Deserialize, Serialize};
 
 pub const MAGIC: &[u8; 8] = b"CRULLER\0";
 const FORMAT_VERSION: u32 = 1;
 
 type Tag = [u8; 4];
+const TYPE: Tag = *b"TYPE";
 const BITCODE: Tag = *b"BITC";
 const OPTIONS: Tag = *b"OPTS";
 const BUILD_ID: Tag = *b"BLID";
@@ -25,9 +27,19 @@ pub enum BinaryError {
     Damaged(&'static str),
 }
 
+/// The numbers are those of the type section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BinaryType {
+    /// One source, compiled and not linked.
+    Object = 1,
+    Library = 2,
+    Executable = 4,
+}
+
 /// The contents of a program binary.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stored {
+    pub binary_type: BinaryType,
     pub bitcode: Vec<u8>,
     /// The build options that the bitcode was made with, which recompiling it needs too.
     pub options: String,
@@ -36,6 +48,21 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// An object or a library, which has no code.
+    pub fn unlinked(binary_type: BinaryType, bitcode: Vec<u8>, options: String, build_id: BuildId) -> Self {
+        Self { binary_type, bitcode, options, build_id, code: Vec::new() }
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        seal(&[
+            (TYPE, &[self.binary_type as u8]),
+            (BITCODE, &self.bitcode),
+            (OPTIONS, self.options.as_bytes()),
+            (BUILD_ID, &self.build_id.0),
+            (CODE, &self.code),
+        ])
+    }
+
     /// The compiled program, if this compiler build made it. The caller checks [`Program::device_id`].
     pub fn program(&self, build_id: BuildId) -> Option<Program> {
         if build_id != self.build_id {
@@ -46,10 +73,12 @@ impl Stored {
     }
 }
 
+/// The binary of an executable.
 pub fn encode(program: &Program, options: &str, build_id: BuildId) -> Vec<u8> {
     let without_bitcode = Program { bitcode: Vec::new(), ..program.clone() };
     let code = postcard::to_stdvec(&without_bitcode).expect("a program is plain data");
-    seal(&[(BITCODE, &program.bitcode), (OPTIONS, options.as_bytes()), (BUILD_ID, &build_id.0), (CODE, &code)])
+    let (bitcode, options) = (program.bitcode.clone(), options.to_owned());
+    Stored { binary_type: BinaryType::Executable, bitcode, options, build_id, code }.encode()
 }
 
 fn seal(sections: &[(Tag, &[u8])]) -> Vec<u8> {
@@ -87,7 +116,11 @@ pub fn decode(binary: &[u8]) -> Result<Stored, BinaryError> {
         let found = sections.iter().find(|(tag, _)| *tag == wanted);
         found.map(|(_, bytes)| bytes.to_vec()).ok_or(BinaryError::Damaged("a section is missing"))
     };
+    let number = section(TYPE)?;
+    let types = [BinaryType::Object, BinaryType::Library, BinaryType::Executable];
+    let binary_type = types.into_iter().find(|&known| number == [known as u8]);
     Ok(Stored {
+        binary_type: binary_type.ok_or(BinaryError::Damaged("its type is unknown"))?,
         bitcode: section(BITCODE)?,
         options: String::from_utf8(section(OPTIONS)?).map_err(|_| BinaryError::Damaged("its options are not text"))?,
         build_id: BuildId(
@@ -131,11 +164,12 @@ mod tests {
     /// Spelled out byte by byte, since binaries of this layout are on users' disks.
     #[test]
     fn format_1_opens_whatever_its_code_and_extra_sections_hold() {
-        let body = b"BITC\x02\0\0\0\0\0\0\0BCOPTS\x03\0\0\0\0\0\0\0-DXNEW!\x01\0\0\0\0\0\0\0?\
+        let body = b"TYPE\x01\0\0\0\0\0\0\0\x04\
+                     BITC\x02\0\0\0\0\0\0\0BCOPTS\x03\0\0\0\0\0\0\0-DXNEW!\x01\0\0\0\0\0\0\0?\
                      BLID\x10\0\0\0\0\0\0\0an earlier buildCODE\x02\0\0\0\0\0\0\0\xff\xff";
         let binary = [b"CRULLER\0\x01\0\0\0".as_slice(), blake3::hash(body).as_bytes(), body].concat();
         let stored = decode(&binary).unwrap();
         assert_eq!((stored.bitcode.as_slice(), stored.options.as_str()), (&b"BC"[..], "-DX"));
-        assert_eq!(stored.program(BUILD), None);
+        assert_eq!((stored.binary_type, stored.program(BUILD)), (BinaryType::Executable, None));
     }
 }

@@ -11,6 +11,8 @@ pub struct Signature {
     pub name: String,
     pub args: Vec<Arg>,
     pub required_group_size: Option<[u32; 3]>,
+    /// Whether the last group of a dimension may be smaller than the others.
+    pub allows_partial_groups: bool,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }
@@ -118,7 +120,12 @@ pub enum LaunchValue {
     GlobalOffset(u8, Half),
     /// A global size is below 2^32 in each dimension.
     GlobalSize(u8),
+    /// The size of this walker's groups.
     LocalSize(u8),
+    /// The size of a whole group.
+    EnqueuedLocalSize(u8),
+    /// The id of the group that this walker numbers 0. Only partial groups have another than 0.
+    FirstGroup(u8),
     GroupCount(u8),
     WorkDim,
 }

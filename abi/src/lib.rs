@@ -7,6 +7,7 @@ mod build_id;
 pub mod debug;
 pub mod kernel;
 pub mod language;
+pub mod options;
 pub mod pointer;
 pub mod program;
 pub mod protocol;

@@ -3,7 +3,7 @@
 use crate::Kernel;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     /// The PCI id of the device that it was compiled for.
     pub device_id: u16,

@@ -1,5 +1,6 @@
 //! What the runtime and `cruller compile` ask of the compiler worker, and what it answers.
 
+use crate::binary::BinaryType;
 use crate::{DebugFlags, Program};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -7,6 +8,10 @@ use std::ffi::OsString;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {
     pub input: Input,
+    /// Headers that a source finds before any file. No two have the same name.
+    pub headers: Vec<Header>,
+    /// For an object or a library, the answer holds only [`Program::bitcode`].
+    pub product: BinaryType,
     /// OpenCL build options, as the application gave them.
     pub options: String,
     /// The directory that relative include paths start from.
@@ -23,6 +28,15 @@ pub enum Input {
     Source { text: Vec<u8>, name: String },
     /// [`Program::bitcode`].
     Bitcode(Vec<u8>),
+    /// The bitcode of objects and libraries, to be linked.
+    Parts(Vec<Vec<u8>>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Header {
+    /// As `#include` spells it.
+    pub name: String,
+    pub text: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,10 +68,11 @@ pub enum Failure {
 }
 
 impl Request {
-    /// A request with no options, that starts include paths from the worker's own directory.
+    /// A request for an executable, with no options, that starts include paths from the worker's own directory.
     pub fn new(input: Input, device_id: u16) -> Self {
         let (options, working_dir, debug) = (String::new(), ".".into(), DebugFlags::default());
-        Self { input, options, working_dir, device_id, debug, dump: None }
+        let (headers, product) = (Vec::new(), BinaryType::Executable);
+        Self { input, headers, product, options, working_dir, device_id, debug, dump: None }
     }
 }
 

@@ -30,6 +30,7 @@ pub fn run(Arguments { file, device }: Arguments) -> Result<ExitCode> {
 
 fn program_binary(bytes: &[u8], expected: Option<Device>) -> Result<String> {
     let stored = binary::decode(bytes)?;
+    ensure!(stored.binary_type == binary::BinaryType::Executable, "it is not linked, so it holds no machine code");
     let program = stored.program(stored.build_id).context("another version of Cruller laid out its kernels")?;
     let id = program.device_id;
     let device = Device::from_pci_id(id).with_context(|| format!("it is for the unknown device {id:#06x}"))?;

@@ -1,9 +1,10 @@
 //! What a device says about itself. It advertises only what works.
 
 use crate::answer::Answer;
-use crate::error::{Result, unknown_query};
+use crate::error::{Result, ensure, unknown_query};
 use crate::object::{Kind, Object};
 use crate::platform::{self, API_VERSION, ICD_EXTENSION, PLATFORM};
+use crate::raw::Out;
 use cruller_abi::language::{self, Feature};
 use cruller_isa::device::Capabilities;
 use cruller_runtime::{self as runtime, Limits};
@@ -29,6 +30,14 @@ impl Kind for Device {
 
 pub fn extensions(device: &Device) -> Vec<Feature> {
     [vec![ICD_EXTENSION], language::extensions(&device.runtime.hardware)].concat()
+}
+
+/// GPU timestamps are mapped onto the host's clock, so the device's timer and the host's are one.
+pub fn read_timers<const N: usize>(device: &Object<Device>, timers: [Out<u64>; N]) -> Result<()> {
+    ensure!(timers.iter().all(Out::is_wanted), CL_INVALID_VALUE, "the pointer for a timestamp is null");
+    let now = device.runtime.now();
+    timers.into_iter().for_each(|mut timer| timer.set(now));
+    Ok(())
 }
 
 pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
@@ -60,9 +69,9 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => Answer::text("v0000-01-01-00"),
         CL_DEVICE_EXTENSIONS => Answer::names(&extensions(device)),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions(device)),
-        CL_DEVICE_COMPILER_AVAILABLE => Answer::flag(build_id.is_some()),
+        CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Answer::flag(build_id.is_some()),
         CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE | CL_DEVICE_HOST_UNIFIED_MEMORY => Answer::flag(true),
-        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => Answer::flag(true),
+        CL_DEVICE_PREFERRED_INTEROP_USER_SYNC | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => Answer::flag(true),
         CL_DEVICE_EXECUTION_CAPABILITIES => Answer::ulong(CL_EXEC_KERNEL),
         CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => Answer::ulong(QUEUE_PROPERTIES),
         CL_DEVICE_REFERENCE_COUNT => Answer::uint(1),
@@ -134,10 +143,8 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
 fn absent_feature(name: cl_device_info) -> Option<Answer> {
     Some(match name {
         CL_DEVICE_IMAGE_SUPPORT
-        | CL_DEVICE_LINKER_AVAILABLE
         | CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
         | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
         | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),

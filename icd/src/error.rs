@@ -39,9 +39,8 @@ impl From<runtime::Error> for Error {
         let code = match error {
             Allocation { .. } => CL_MEM_OBJECT_ALLOCATION_FAILURE,
             Thread(_) => CL_OUT_OF_HOST_MEMORY,
-            BuildOptions(_) => CL_INVALID_BUILD_OPTIONS,
-            Build(_) => CL_BUILD_PROGRAM_FAILURE,
-            ProgramInUse(_) => CL_INVALID_OPERATION,
+            ProgramInUse(_) | WrongOrigin(_) => CL_INVALID_OPERATION,
+            NotAnExecutable => CL_INVALID_BINARY,
             MissingArg { .. } => CL_INVALID_KERNEL_ARGS,
             _ => CL_OUT_OF_RESOURCES,
         };

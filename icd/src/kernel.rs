@@ -13,8 +13,6 @@ use cruller_runtime::{self as runtime, ArgValue, Command, Limits, NdRange};
 use opencl_sys::*;
 use std::sync::Arc;
 
-const ARG_INFO_OPTION: &str = "-cl-kernel-arg-info";
-
 pub struct Kernel {
     runtime: runtime::Kernel,
     program: Arc<Object<Program>>,
@@ -87,7 +85,7 @@ pub fn set_arg<'a>(
             let memory =
                 (address != 0).then(|| memory_at(std::ptr::with_exposed_provenance_mut(address))).transpose()?;
             let is_foreign = memory.is_some_and(|memory| !memory.context.is(&kernel.program.context));
-            ensure!(!is_foreign, CL_INVALID_MEM_OBJECT, "the buffer is not of the kernel's context");
+            ensure!(!is_foreign, CL_INVALID_CONTEXT, "the buffer is not of the kernel's context");
             ArgValue::Buffer(memory.map(|memory| Arc::downgrade(memory.buffer())))
         }
     };
@@ -121,8 +119,7 @@ pub fn launch(call: Enqueue, kind: cl_command_type, kernel: &Object<Kernel>, siz
 
     let global = global.map(|size| size as u32);
     let local = local_size(&kernel.runtime, global, sizes.local.map(|local| padded(local, 1)))?;
-    let groups = std::array::from_fn(|axis| global[axis] / local[axis]);
-    let range = NdRange { dimensions, offset: offset.map(|offset| offset as u64), groups, local };
+    let range = NdRange { dimensions, offset: offset.map(|offset| offset as u64), global, local };
     let launch = kernel.runtime.launch(range)?;
     // Since OpenCL 2.1, an empty NDRange is valid and does nothing.
     call.command(kind, if global.contains(&0) { Command::Nothing } else { Command::Launch(launch) })
@@ -147,7 +144,12 @@ fn local_size(kernel: &runtime::Kernel, global: [u32; 3], given: Option<[usize; 
     ensure!((1..=limit as usize).contains(&items), code, "a group of {local:?} does not have 1 to {limit} work-items");
     let local = local.map(|size| size as u32);
     let divides = (0..3).all(|axis| global[axis].is_multiple_of(local[axis]));
-    ensure!(divides, CL_INVALID_WORK_GROUP_SIZE, "the local size {local:?} does not divide the global size {global:?}");
+    ensure!(
+        divides || kernel.compiled().signature.allows_partial_groups,
+        CL_INVALID_WORK_GROUP_SIZE,
+        "the local size {local:?} does not divide the global size {global:?}, which takes -cl-std=CL3.0 without \
+         -cl-uniform-work-group-size"
+    );
     Ok(local)
 }
 
@@ -159,6 +161,7 @@ pub fn info(kernel: &Object<Kernel>, name: cl_kernel_info) -> Result<Answer> {
         CL_KERNEL_REFERENCE_COUNT => Answer::uint(kernel.references()),
         CL_KERNEL_CONTEXT => Answer::handle(&kernel.program.context),
         CL_KERNEL_PROGRAM => Answer::handle(&kernel.program),
+        CL_KERNEL_ATTRIBUTES if kernel.program.runtime.is_from_binary() => Answer::text(""),
         CL_KERNEL_ATTRIBUTES => Answer::text(&signature.attributes),
         _ => return Err(unknown_query(name)),
     })
@@ -185,11 +188,11 @@ pub fn group_info(
 
 pub fn arg_info(kernel: &Object<Kernel>, index: u32, name: cl_kernel_arg_info) -> Result<Answer> {
     let arg = kernel.arg(index)?;
-    let program = &kernel.program.runtime;
+    let has_info = kernel.program.runtime.has_arg_info();
     ensure!(
-        program.source().is_some() && program.build_state().options.split_whitespace().any(|it| it == ARG_INFO_OPTION),
+        has_info,
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-        "the program was not built from source with {ARG_INFO_OPTION}"
+        "the program was not built from source with -cl-kernel-arg-info"
     );
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match arg.kind {

@@ -6,6 +6,7 @@
 #![deny(unsafe_code)]
 
 mod answer;
+mod build;
 mod context;
 mod device;
 #[allow(unsafe_code, reason = "the C boundary")]

@@ -114,7 +114,7 @@ pub fn info(platform: &Object<Platform>, name: cl_platform_info) -> Result<Answe
         CL_PLATFORM_VENDOR => Answer::text("The Cruller project"),
         CL_PLATFORM_EXTENSIONS => Answer::names(&extensions(platform)),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions(platform)),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(0),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(raw::host_timer_resolution_ns()),
         CL_PLATFORM_ICD_SUFFIX_KHR => Answer::text("CRULLER"),
         _ => return Err(unknown_query(name)),
     })

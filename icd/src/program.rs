@@ -1,11 +1,12 @@
-//! Programs.
+//! Programs: their creation and their queries.
 
 use crate::answer::Answer;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, Result, ensure, error, unknown_query};
 use crate::object::{Kind, Object};
-use crate::raw::{Handle, Notify};
+use crate::raw::Handle;
+use cruller_abi::binary::BinaryType;
 use cruller_runtime::{self as runtime, BuildStatus};
 use opencl_sys::*;
 use std::sync::Arc;
@@ -54,23 +55,10 @@ pub fn create_with_binary(
     Ok(context.object(Program { runtime, context: context.hold() }).retain())
 }
 
-pub fn build(
-    program: &Object<Program>,
-    devices: &[&Object<Device>],
-    options: Option<&[u8]>,
-    callback: Option<Notify>,
-) -> Result<()> {
-    devices.iter().try_for_each(|device| program.context.check_device(device))?;
-    let options = str::from_utf8(options.unwrap_or_default());
-    let options = options.map_err(|_| error!(CL_INVALID_BUILD_OPTIONS, "the options are not UTF-8"))?;
-    let has_compiler = program.context.device.runtime.compiler.build_id().is_some();
-    let worker = cruller_abi::worker::EXECUTABLE;
-    ensure!(has_compiler, CL_COMPILER_NOT_AVAILABLE, "`{worker}` is not installed beside the driver");
-    let result = program.runtime.build(options);
-    if let Some(callback) = callback.filter(|_| !matches!(result, Err(runtime::Error::ProgramInUse(_)))) {
-        callback.about(program)();
-    }
-    Ok(result?)
+pub fn create_with_built_in_kernels(context: &Object<Context>, devices: &[&Object<Device>]) -> Result<Handle> {
+    ensure!(!devices.is_empty(), CL_INVALID_VALUE, "the list of devices is empty");
+    devices.iter().try_for_each(|device| context.check_device(device))?;
+    Err(error!(CL_INVALID_VALUE, "the device has no built-in kernels"))
 }
 
 /// All queries but `CL_PROGRAM_BINARIES`, whose argument is a list of pointers to write through.
@@ -108,10 +96,12 @@ pub fn build_info(program: &Object<Program>, device: &Object<Device>, name: cl_p
         }),
         CL_PROGRAM_BUILD_OPTIONS => Answer::text(state.options),
         CL_PROGRAM_BUILD_LOG => Answer::text(state.log),
-        CL_PROGRAM_BINARY_TYPE => {
-            let has_binary = matches!(state.status, BuildStatus::Built(_)) || program.runtime.source().is_none();
-            Answer::uint(if has_binary { CL_PROGRAM_BINARY_TYPE_EXECUTABLE } else { CL_PROGRAM_BINARY_TYPE_NONE })
-        }
+        CL_PROGRAM_BINARY_TYPE => Answer::uint(match program.runtime.binary_type() {
+            None => CL_PROGRAM_BINARY_TYPE_NONE,
+            Some(BinaryType::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(BinaryType::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
+            Some(BinaryType::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+        }),
         CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => Answer::size(0),
         _ => return Err(unknown_query(name)),
     })

@@ -5,14 +5,13 @@ use crate::context::Context;
 use crate::device::{Device, QUEUE_PROPERTIES};
 use crate::error::{Result, ensure, error, unknown_query};
 use crate::object::{Kind, Object};
-use crate::raw::{Handle, Properties};
+use crate::raw::{Handle, Out, Properties};
 use cruller_runtime::{self as runtime, QueueMode};
 use opencl_sys::*;
 use std::sync::Arc;
 
 pub struct Queue {
     pub runtime: runtime::Queue,
-    flags: cl_command_queue_properties,
     properties: Properties,
     pub context: Arc<Object<Context>>,
 }
@@ -29,15 +28,41 @@ pub fn create(
     properties: Properties,
 ) -> Result<Handle> {
     context.check_device(device)?;
+    check_flags(flags)?;
+    let runtime = runtime::Queue::new(context.runtime.clone(), mode_of(flags));
+    Ok(context.object(Queue { runtime, properties, context: context.hold() }).retain())
+}
+
+fn check_flags(flags: cl_command_queue_properties) -> Result<()> {
     let known = QUEUE_PROPERTIES | CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
     ensure!(flags & !known == 0, CL_INVALID_VALUE, "{flags:#x} has bits that are no queue property");
     ensure!(flags & !QUEUE_PROPERTIES == 0, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
-    let mode = QueueMode {
+    Ok(())
+}
+
+fn mode_of(flags: cl_command_queue_properties) -> QueueMode {
+    QueueMode {
         out_of_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
         profiling: flags & CL_QUEUE_PROFILING_ENABLE != 0,
-    };
-    let runtime = runtime::Queue::new(context.runtime.clone(), mode);
-    Ok(context.object(Queue { runtime, flags, properties, context: context.hold() }).retain())
+    }
+}
+
+fn flags_of(mode: QueueMode) -> cl_command_queue_properties {
+    let bit = |is_set, flag| if is_set { flag } else { 0 };
+    bit(mode.out_of_order, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) | bit(mode.profiling, CL_QUEUE_PROFILING_ENABLE)
+}
+
+/// `clSetCommandQueueProperty` of OpenCL 1.0.
+pub fn set_flags(
+    queue: &Object<Queue>,
+    flags: cl_command_queue_properties,
+    enable: cl_bool,
+    mut old: Out<cl_command_queue_properties>,
+) -> Result<()> {
+    check_flags(flags)?;
+    let change = |mode| mode_of(if enable == CL_FALSE { flags_of(mode) & !flags } else { flags_of(mode) | flags });
+    old.set(flags_of(queue.runtime.change_mode(change)));
+    Ok(())
 }
 
 pub fn create_with_properties(context: &Object<Context>, device: &Object<Device>, list: Properties) -> Result<Handle> {
@@ -68,7 +93,7 @@ pub fn info(queue: &Object<Queue>, name: cl_command_queue_info) -> Result<Answer
         CL_QUEUE_CONTEXT => Answer::handle(&queue.context),
         CL_QUEUE_DEVICE => Answer::handle(&queue.context.device),
         CL_QUEUE_REFERENCE_COUNT => Answer::uint(queue.references()),
-        CL_QUEUE_PROPERTIES => Answer::ulong(queue.flags),
+        CL_QUEUE_PROPERTIES => Answer::ulong(flags_of(queue.runtime.mode())),
         CL_QUEUE_PROPERTIES_ARRAY => queue.properties.answer(),
         CL_QUEUE_DEVICE_DEFAULT => Answer::null(),
         CL_QUEUE_SIZE => return Err(error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size")),

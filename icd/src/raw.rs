@@ -4,6 +4,7 @@
 //! the application, for as long as the specification says.
 
 use crate::answer::Answer;
+use crate::build::Build;
 use crate::context::Listener;
 use crate::error::{Error, Result, ensure, error};
 use crate::event::{Event, StatusCallback};
@@ -193,6 +194,34 @@ pub unsafe fn binaries<'a>(count: u32, lengths: *const usize, list: *const *cons
     }
 }
 
+pub unsafe fn build<'a>(
+    (count, devices): (u32, *const Handle),
+    options: *const c_char,
+    (callback, data): (NotifyFn, *mut c_void),
+) -> Result<Build<'a>> {
+    // SAFETY: the module's condition.
+    unsafe {
+        let callback = Notify::new(callback, data)?;
+        Ok(Build { devices: objects(count, devices)?, options: string(options), callback })
+    }
+}
+
+/// Each embedded header's name and program.
+pub unsafe fn headers<'a>(
+    count: u32,
+    programs: *const Handle,
+    names: *const *const c_char,
+) -> Result<Vec<(&'a [u8], &'a Object<Program>)>> {
+    ensure!(names.is_null() == (count == 0), CL_INVALID_VALUE, "a list of {count} header names is at {names:?}");
+    // SAFETY: the module's condition.
+    unsafe {
+        let names = slice(names, count as usize).unwrap_or_default().iter().map(|&name| string(name));
+        let names: Vec<_> =
+            names.collect::<Option<_>>().ok_or_else(|| error!(CL_INVALID_VALUE, "a header's name is null"))?;
+        Ok(names.into_iter().zip(objects(count, programs)?).collect())
+    }
+}
+
 /// The three arguments that end every query.
 pub struct AnswerOut {
     pub room: usize,
@@ -314,4 +343,12 @@ pub fn library_path() -> PathBuf {
 pub fn host_memory_bytes() -> u64 {
     // SAFETY: `sysconf` takes no pointer.
     unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
+
+/// Of the clock behind `Instant`.
+pub fn host_timer_resolution_ns() -> u64 {
+    let mut step = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `step` is writable.
+    unsafe { libc::clock_getres(libc::CLOCK_MONOTONIC, &mut step) };
+    step.tv_sec as u64 * 1_000_000_000 + step.tv_nsec as u64
 }

@@ -12,21 +12,26 @@
 
 PER_DIMENSION(uint, local_id, 0)
 PER_DIMENSION(uint, group_id, 0)
+PER_DIMENSION(uint, first_group, 0)
 PER_DIMENSION(uint, local_size, 1)
+PER_DIMENSION(uint, enqueued_local_size, 1)
 PER_DIMENSION(uint, global_size, 1)
 PER_DIMENSION(uint, group_count, 1)
 PER_DIMENSION(uint, global_offset_low, 0)
 PER_DIMENSION(uint, global_offset_high, 0)
 uint gpu_work_dim(void) PURE_PRIMITIVE("work_dim");
 
+// Partial groups have walkers of their own, which count from 0.
+HELPER uint group(uint dimension) { return first_group(dimension) + group_id(dimension); }
+
 // Global sizes are below 2^32, so this does not wrap.
-HELPER uint position(uint dimension) { return group_id(dimension) * local_size(dimension) + local_id(dimension); }
+HELPER uint position(uint dimension) { return group(dimension) * enqueued_local_size(dimension) + local_id(dimension); }
 
 BUILTIN uint get_work_dim(void) { return gpu_work_dim(); }
 BUILTIN size_t get_local_id(uint dimension) { return local_id(dimension); }
-BUILTIN size_t get_group_id(uint dimension) { return group_id(dimension); }
+BUILTIN size_t get_group_id(uint dimension) { return group(dimension); }
 BUILTIN size_t get_local_size(uint dimension) { return local_size(dimension); }
-BUILTIN size_t get_enqueued_local_size(uint dimension) { return local_size(dimension); }
+BUILTIN size_t get_enqueued_local_size(uint dimension) { return enqueued_local_size(dimension); }
 BUILTIN size_t get_global_size(uint dimension) { return global_size(dimension); }
 BUILTIN size_t get_num_groups(uint dimension) { return group_count(dimension); }
 

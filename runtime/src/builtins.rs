@@ -2,7 +2,7 @@
 
 use crate::kernel::BoundArg;
 use crate::{Buffer, Device, Error, Executable, Launch, NdRange, Result, lock};
-use cruller_abi::protocol::Input;
+use cruller_abi::protocol::{Input, Request};
 use cruller_kernel_builtins::{Arg, Call, SOURCE};
 use std::sync::{Arc, Mutex};
 
@@ -27,7 +27,8 @@ impl Builtins {
         };
         let launch = |call: Call| {
             let kernel = executable.find_kernel(call.kernel).expect("each call names a kernel of the source");
-            let range = NdRange { dimensions: 3, offset: [0; 3], groups: call.groups, local: call.local };
+            let global = std::array::from_fn(|axis| call.groups[axis] * call.local[axis]);
+            let range = NdRange { dimensions: 3, offset: [0; 3], global, local: call.local };
             Launch::new(device, executable.clone(), kernel, call.args.into_iter().map(bind).collect(), range)
         };
         calls.into_iter().map(launch).collect()
@@ -39,7 +40,7 @@ impl Builtins {
             return Ok(executable.clone());
         }
         let input = Input::Source { text: SOURCE.into(), name: "transfer.cl".into() };
-        let (program, log) = device.compiler.build(device.hardware, input, "");
+        let (program, log) = device.compiler.build(Request::new(input, device.hardware.pci_id()));
         let program = program.map_err(|_| Error::Builtins(log))?;
         Ok(built.insert(Executable::load(device, program, String::new())?).clone())
     }

@@ -71,6 +71,11 @@ impl Device {
             gpu,
         }))
     }
+
+    /// Nanoseconds on the clock of events' times, which is the host's.
+    pub fn now(&self) -> u64 {
+        self.clock.now()
+    }
 }
 
 fn topology(gpu: &Gpu, hardware: isa::Device) -> Result<cruller_drm::Topology> {

@@ -25,12 +25,16 @@ pub enum Error {
     #[error("a bug in Cruller has cost this context its unfinished commands")]
     Bug,
 
-    #[error("the build options are invalid:\n{0}")]
+    #[error("the options are invalid:\n{0}")]
     BuildOptions(String),
     #[error("the build failed:\n{0}")]
     Build(String),
     #[error("the program cannot be built while {0}")]
     ProgramInUse(&'static str),
+    #[error("{0}")]
+    WrongOrigin(&'static str),
+    #[error("the binary is an object or a library, which clLinkProgram takes")]
+    NotAnExecutable,
     #[error("the driver's copy and fill kernels did not build:\n{0}")]
     Builtins(String),
 

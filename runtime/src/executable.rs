@@ -13,7 +13,7 @@ const PREFETCH_BYTES: usize = 512;
 pub struct Executable {
     program: abi::Program,
     /// The options that the program's bitcode was made with.
-    options: String,
+    pub(crate) options: String,
     pub(crate) code: Arc<Allocation>,
     pub(crate) code_offsets: Vec<usize>,
     pub(crate) data: Option<Arc<Allocation>>,

@@ -1,9 +1,10 @@
-//! Programs, from source or from a stored binary.
+//! Programs: from source, from a stored binary or from a link.
 
 use crate::{Device, Error, Executable, Kernel, Result, lock};
-use cruller_abi::binary::{self, BinaryError, Stored};
-use cruller_abi::protocol::{Failure, Input};
-use std::sync::{Arc, Mutex};
+use cruller_abi::binary::{self, BinaryError, BinaryType, Stored};
+use cruller_abi::options::{Flags, LinkOptions};
+use cruller_abi::protocol::{Failure, Header, Input, Request};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Program {
     device: Arc<Device>,
@@ -11,11 +12,14 @@ pub struct Program {
     state: Mutex<BuildState>,
     /// Each kernel holds a clone, so the count says whether there are any.
     kernel_token: Arc<()>,
+    /// Set once the first request for a kernel has loaded a stored executable that was never built.
+    implicit_build: OnceLock<()>,
 }
 
 enum Origin {
     Source(Vec<u8>),
-    Binary { bytes: Vec<u8>, contents: Stored },
+    Binary(Arc<Stored>),
+    Link,
 }
 
 #[derive(Clone, Default)]
@@ -31,7 +35,14 @@ pub enum BuildStatus {
     NotBuilt,
     InProgress,
     Failed,
-    Built(Arc<Executable>),
+    Built(Product),
+}
+
+#[derive(Clone)]
+pub enum Product {
+    Executable(Arc<Executable>),
+    /// An object, a library, or an executable that is not loaded.
+    Stored(Arc<Stored>),
 }
 
 impl Program {
@@ -40,15 +51,43 @@ impl Program {
     }
 
     pub fn from_binary(device: Arc<Device>, bytes: &[u8]) -> std::result::Result<Self, BinaryError> {
-        Ok(Self::new(device, Origin::Binary { contents: binary::decode(bytes)?, bytes: bytes.into() }))
+        Ok(Self::new(device, Origin::Binary(Arc::new(binary::decode(bytes)?))))
+    }
+
+    /// The outer error says why the link could not begin. After the inner one, the program holds the log.
+    pub fn from_link(device: Arc<Device>, inputs: &[&Self], options: &str) -> Result<(Self, Result<()>)> {
+        let link_options = LinkOptions::parse(options).map_err(Error::BuildOptions)?;
+        if inputs.iter().any(|input| matches!(lock(&input.state).status, BuildStatus::InProgress)) {
+            return Err(Error::ProgramInUse("a build of one of its parts is running"));
+        }
+        let program = Self::new(device, Origin::Link);
+        let products: Vec<_> = inputs.iter().map(|input| input.product()).collect();
+        // The specification makes this no error: nothing is linked for a device for which nothing was compiled.
+        if products.iter().all(Option::is_none) {
+            return Ok((program, Ok(())));
+        }
+        let linkable = |product| match product {
+            Some(Product::Stored(part)) if part.binary_type != BinaryType::Executable => Ok(part),
+            _ => Err(Error::WrongOrigin("an input of the link is neither a compiled object nor a library")),
+        };
+        let parts = products.into_iter().map(linkable).collect::<Result<Vec<_>>>()?;
+        let input = Input::Parts(parts.iter().map(|part| part.bitcode.clone()).collect());
+        let merged = link_options.merge(parts.iter().map(|part| (part.binary_type, part.options.as_str())));
+        let request = Request { product: link_options.binary_type(), ..program.request(input, &merged) };
+        let outcome = program.replace_product(options, || program.produce(request));
+        Ok((program, outcome))
     }
 
     fn new(device: Arc<Device>, origin: Origin) -> Self {
-        Self { device, origin, state: Mutex::default(), kernel_token: Arc::default() }
+        Self { device, origin, state: Mutex::default(), kernel_token: Arc::default(), implicit_build: OnceLock::new() }
     }
 
     pub fn source(&self) -> Option<&[u8]> {
         if let Origin::Source(text) = &self.origin { Some(text) } else { None }
+    }
+
+    pub fn is_from_binary(&self) -> bool {
+        matches!(self.origin, Origin::Binary(_))
     }
 
     pub fn build_state(&self) -> BuildState {
@@ -59,17 +98,42 @@ impl Program {
         executable_of(&lock(&self.state))
     }
 
+    /// Whether the names and types of kernels' arguments may be queried.
+    pub fn has_arg_info(&self) -> bool {
+        !self.is_from_binary() && self.executable().is_some_and(|built| Flags::of(&built.options).asks_for_arg_info())
+    }
+
     /// What was last built, or else the binary that the program was made from.
-    pub fn binary(&self) -> Option<Vec<u8>> {
-        match (self.executable().zip(self.device.compiler.build_id()), &self.origin) {
-            (Some((executable, build_id)), _) => Some(executable.to_binary(build_id)),
-            (None, Origin::Binary { bytes, .. }) => Some(bytes.clone()),
-            (None, Origin::Source(_)) => None,
+    fn product(&self) -> Option<Product> {
+        match (&lock(&self.state).status, &self.origin) {
+            (BuildStatus::Built(product), _) => Some(product.clone()),
+            (_, Origin::Binary(stored)) => Some(Product::Stored(stored.clone())),
+            _ => None,
         }
     }
 
-    /// An object for each kernel that `wanted` picks by name, if the program is built.
+    pub fn binary_type(&self) -> Option<BinaryType> {
+        Some(match self.product()? {
+            Product::Executable(_) => BinaryType::Executable,
+            Product::Stored(stored) => stored.binary_type,
+        })
+    }
+
+    pub fn binary(&self) -> Option<Vec<u8>> {
+        match self.product()? {
+            Product::Executable(executable) => Some(executable.to_binary(self.device.compiler.build_id()?)),
+            Product::Stored(stored) => Some(stored.encode()),
+        }
+    }
+
+    /// An object for each kernel that `wanted` picks by name, if the program is built or was made from an executable.
     pub fn kernels(&self, wanted: impl Fn(&str) -> bool) -> Option<Vec<Kernel>> {
+        self.implicit_build.get_or_init(|| {
+            if self.is_from_binary() && matches!(self.build_state().status, BuildStatus::NotBuilt) {
+                // A failure leaves its status and its log.
+                let _ = self.build("");
+            }
+        });
         let state = lock(&self.state);
         let executable = executable_of(&state)?;
         let indices = (0..executable.kernels().len()).filter(|&i| wanted(&executable.kernels()[i].signature.name));
@@ -78,6 +142,25 @@ impl Program {
     }
 
     pub fn build(&self, options: &str) -> Result<()> {
+        match &self.origin {
+            Origin::Source(text) => self.replace_product(options, || self.produce(self.source_request(text, options))),
+            Origin::Binary(stored) if stored.binary_type == BinaryType::Executable => {
+                self.replace_product(options, || self.load(stored))
+            }
+            Origin::Binary(_) => Err(Error::NotAnExecutable),
+            Origin::Link => Err(Error::WrongOrigin("a program that clLinkProgram made cannot be built again")),
+        }
+    }
+
+    /// Makes an object.
+    pub fn compile(&self, options: &str, headers: Vec<Header>) -> Result<()> {
+        let text = self.source().ok_or(Error::WrongOrigin("the program has no source"))?;
+        let request = Request { headers, product: BinaryType::Object, ..self.source_request(text, options) };
+        self.replace_product(options, || self.produce(request))
+    }
+
+    /// `make` gives the product and the log, and runs with no lock held.
+    fn replace_product(&self, options: &str, make: impl FnOnce() -> (Result<Product>, String)) -> Result<()> {
         {
             let mut state = lock(&self.state);
             if matches!(state.status, BuildStatus::InProgress) {
@@ -88,35 +171,51 @@ impl Program {
             }
             *state = BuildState { status: BuildStatus::InProgress, options: options.into(), log: String::new() };
         }
-        let (executable, log) = self.compile(options);
+        let (product, log) = make();
         let mut state = lock(&self.state);
-        state.status = executable.as_ref().map_or(BuildStatus::Failed, |built| BuildStatus::Built(built.clone()));
+        state.status = product.as_ref().map_or(BuildStatus::Failed, |built| BuildStatus::Built(built.clone()));
         state.log = log;
-        executable.map(drop)
+        product.map(drop)
     }
 
-    fn compile(&self, options: &str) -> (Result<Arc<Executable>>, String) {
-        let Device { hardware, compiler, .. } = &*self.device;
-        let (input, options) = match &self.origin {
-            Origin::Source(text) => (Input::Source { text: text.clone(), name: "<source>".into() }, options),
-            Origin::Binary { contents, .. } => {
-                let current = compiler.build_id().and_then(|build_id| contents.program(build_id));
-                if let Some(program) = current.filter(|program| program.device_id == hardware.pci_id()) {
-                    return (Executable::load(&self.device, program, contents.options.clone()), String::new());
-                }
-                (Input::Bitcode(contents.bitcode.clone()), contents.options.as_str())
+    fn request(&self, input: Input, options: &str) -> Request {
+        Request { options: options.into(), ..Request::new(input, self.device.hardware.pci_id()) }
+    }
+
+    fn source_request(&self, text: &[u8], options: &str) -> Request {
+        self.request(Input::Source { text: text.into(), name: "<source>".into() }, options)
+    }
+
+    /// Takes the stored code if this compiler made it for this device, and otherwise compiles the bitcode again.
+    fn load(&self, stored: &Stored) -> (Result<Product>, String) {
+        let current = self.device.compiler.build_id().and_then(|build_id| stored.program(build_id));
+        match current.filter(|program| program.device_id == self.device.hardware.pci_id()) {
+            Some(program) => {
+                let executable = Executable::load(&self.device, program, stored.options.clone());
+                (executable.map(Product::Executable), String::new())
             }
-        };
-        let (program, log) = compiler.build(*hardware, input, options);
-        let executable = match program {
-            Ok(program) => Executable::load(&self.device, program, options.into()),
+            None => self.produce(self.request(Input::Bitcode(stored.bitcode.clone()), &stored.options)),
+        }
+    }
+
+    fn produce(&self, request: Request) -> (Result<Product>, String) {
+        let (binary_type, options) = (request.product, request.options.clone());
+        let (program, log) = self.device.compiler.build(request);
+        let product = match program {
+            Ok(program) if binary_type == BinaryType::Executable => {
+                Executable::load(&self.device, program, options).map(Product::Executable)
+            }
+            Ok(program) => {
+                let build_id = self.device.compiler.build_id().expect("the caller checked that there is a compiler");
+                Ok(Product::Stored(Arc::new(Stored::unlinked(binary_type, program.bitcode, options, build_id))))
+            }
             Err(Failure::InvalidOptions) => Err(Error::BuildOptions(log.clone())),
             Err(Failure::Build) => Err(Error::Build(log.clone())),
         };
-        (executable, log)
+        (product, log)
     }
 }
 
 fn executable_of(state: &BuildState) -> Option<Arc<Executable>> {
-    if let BuildStatus::Built(executable) = &state.status { Some(executable.clone()) } else { None }
+    if let BuildStatus::Built(Product::Executable(built)) = &state.status { Some(built.clone()) } else { None }
 }

@@ -21,13 +21,12 @@ pub enum SyncPoint {
 
 pub struct Queue {
     context: Arc<Context>,
-    mode: QueueMode,
     loss: Arc<UnreportedLoss>,
     order: Mutex<Order>,
 }
 
-#[derive(Default)]
 struct Order {
+    mode: QueueMode,
     /// The command that every later one waits for: the last barrier, or in order the last command.
     gate: Option<Arc<Event>>,
     /// The commands that the gate may not have waited for.
@@ -51,7 +50,19 @@ impl Order {
 
 impl Queue {
     pub fn new(context: Arc<Context>, mode: QueueMode) -> Self {
-        Self { context, mode, loss: Arc::default(), order: Mutex::default() }
+        Self { context, loss: Arc::default(), order: Mutex::new(Order { mode, gate: None, loose: Vec::new() }) }
+    }
+
+    pub fn mode(&self) -> QueueMode {
+        lock(&self.order).mode
+    }
+
+    /// Returns the mode that it replaces. A queue that turns in-order waits for all that it has been given.
+    pub fn change_mode(&self, change: impl FnOnce(QueueMode) -> QueueMode) -> QueueMode {
+        let mut order = lock(&self.order);
+        let old = order.mode;
+        order.mode = change(old);
+        old
     }
 
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
@@ -66,22 +77,21 @@ impl Queue {
 
     fn add(&self, work: Work, wait_list: &[Arc<Event>], point: Option<SyncPoint>) -> Arc<Event> {
         let Context { device, scheduler, callbacks } = &*self.context;
-        let queued = self.mode.profiling.then(|| device.clock.now());
-        let event = Event::of_command(callbacks.clone(), self.loss.clone(), queued);
-        {
-            let mut order = lock(&self.order);
-            if point.is_some() && wait_list.is_empty() {
-                scheduler.add(event.clone(), work, wait_list, &order.all());
-                order.loose.clear();
-            } else {
-                scheduler.add(event.clone(), work, wait_list, order.gate.as_slice());
-            }
-            if !self.mode.out_of_order || point == Some(SyncPoint::Barrier) {
-                order.gate = Some(event.clone());
-            } else {
-                order.push_loose(event.clone());
-            }
+        let mut order = lock(&self.order);
+        let QueueMode { out_of_order, profiling } = order.mode;
+        let event = Event::of_command(callbacks.clone(), self.loss.clone(), profiling.then(|| device.clock.now()));
+        if !out_of_order || point.is_some() && wait_list.is_empty() {
+            scheduler.add(event.clone(), work, wait_list, &order.all());
+            order.loose.clear();
+        } else {
+            scheduler.add(event.clone(), work, wait_list, order.gate.as_slice());
         }
+        if !out_of_order || point == Some(SyncPoint::Barrier) {
+            order.gate = Some(event.clone());
+        } else {
+            order.push_loose(event.clone());
+        }
+        drop(order);
         scheduler.run_ready();
         event
     }

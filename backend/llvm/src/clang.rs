@@ -1,6 +1,7 @@
 //! Runs `clang -cc1`, from OpenCL C to unoptimised bitcode.
 
 use crate::dialect;
+use crate::embedded_headers::Overlay;
 use crate::options::Options;
 use cruller_abi::protocol::Request;
 use cruller_isa::Device;
@@ -28,8 +29,15 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
         tempfile::NamedTempFile::new().map_err(|error| format!("cannot make a temporary file: {error}"))?;
 
     let device = Device::from_pci_id(request.device_id).ok_or("the device is not one that Cruller supports")?;
-    let mut clang = command(options, device, working_dir);
-    clang.arg("-header-include-file").arg(include_list.path()).arg("-working-directory").arg(&source_dir);
+    let mut clang = command(options, device);
+    let overlay = (!request.headers.is_empty()).then(|| Overlay::new(&request.headers)).transpose();
+    let overlay = overlay.map_err(|error| format!("cannot write the embedded headers: {error}"))?;
+    let first_dir = overlay.as_ref().map_or(source_dir.clone(), Overlay::root);
+    overlay.iter().for_each(|overlay| overlay.add_to(&mut clang, &source_dir));
+    for dir in &options.include_dirs {
+        clang.arg("-I").arg(working_dir.join(dir));
+    }
+    clang.arg("-header-include-file").arg(include_list.path()).arg("-working-directory").arg(&first_dir);
     if request.dump.is_none() {
         clang.arg("-discard-value-names");
     }
@@ -45,10 +53,12 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     }
     let list = std::fs::read(include_list.path()).map_err(|error| format!("cannot read clang's includes: {error}"))?;
     let bitcode = output.status.success().then_some(output.stdout);
-    Ok(Compiled { bitcode, diagnostics, includes: includes(&list, &source_dir) })
+    let mut includes = includes(&list, &first_dir);
+    includes.retain(|path| !overlay.as_ref().is_some_and(|overlay| overlay.holds(path.as_ref())));
+    Ok(Compiled { bitcode, diagnostics, includes })
 }
 
-fn command(options: &Options, device: Device, working_dir: &Path) -> Command {
+fn command(options: &Options, device: Device) -> Command {
     let mut clang = Command::new(CLANG);
     clang.args(["-cc1", "-triple", "spir64-unknown-unknown", "-x", "cl", "-disable-free", "-ferror-limit", "50"]);
     clang.args(dialect::flags(&device, options.language));
@@ -61,15 +71,12 @@ fn command(options: &Options, device: Device, working_dir: &Path) -> Command {
     // At -O0 every function would be marked `optnone`.
     clang.args(["-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-lifetime-markers"]);
     clang.args(&options.clang_flags);
-    for dir in &options.include_dirs {
-        clang.arg("-I").arg(working_dir.join(dir));
-    }
     clang.args(["-emit-llvm-bc", "-o", "-", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     clang
 }
 
 /// The source behind a `#line` that names it. Applications often count the terminating null in a source's length.
-fn named_source(text: &[u8], name: &str) -> Vec<u8> {
+pub fn named_source(text: &[u8], name: &str) -> Vec<u8> {
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let escape = |c: char| match c {

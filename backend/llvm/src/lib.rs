@@ -7,6 +7,7 @@
 mod call_graph;
 mod clang;
 mod dialect;
+mod embedded_headers;
 mod import;
 #[allow(unsafe_code)]
 mod llvm;
@@ -18,6 +19,8 @@ mod primitive;
 
 pub use panics::silence_panics;
 
+use cruller_abi::binary::BinaryType;
+use cruller_abi::options::Flags;
 use cruller_abi::protocol::{Dump, Failure, Input, Request, Response};
 use cruller_abi::{Kernel, Program, ProgramData};
 use cruller_codegen::{Compilation, ir::Unit};
@@ -49,6 +52,13 @@ fn build_program(request: &Request, response: &mut Response) -> Result<Program, 
     let device = Device::from_pci_id(request.device_id).ok_or_else(|| {
         report(response, &format!("{:#06x} is not a device that Cruller supports", request.device_id), Failure::Build)
     })?;
+    if request.product != BinaryType::Executable {
+        return Ok(Program {
+            device_id: request.device_id,
+            bitcode: bitcode(request, response)?,
+            ..Program::default()
+        });
+    }
     let Imported { units, data, bitcode } = front_end(request, response)?;
 
     let compile = |unit| back_end(unit, device, request);
@@ -70,18 +80,10 @@ fn build_program(request: &Request, response: &mut Response) -> Result<Program, 
 
 /// Takes a request as far as our own IR, and fills in the response's log, includes and dumps on the way.
 pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported, Failure> {
-    let options = Options::parse(&request.options).map_err(|(failure, error)| report(response, &error, failure))?;
+    let options = options(request, response)?;
     check_pass_name(request.dump.as_ref()).map_err(|error| report(response, &error, Failure::InvalidOptions))?;
-    let bitcode = match &request.input {
-        Input::Source { text, name } => {
-            let compiled = clang::compile(text, name, &options, request)
-                .map_err(|error| report(response, &error, Failure::Build))?;
-            (response.log, response.includes) = (compiled.diagnostics, compiled.includes);
-            compiled.bitcode.ok_or(Failure::Build)?
-        }
-        Input::Bitcode(bitcode) => bitcode.clone(),
-    };
-    let (units, data) = panics::catch(|| {
+    let bitcode = bitcode(request, response)?;
+    let (mut units, data) = panics::catch(|| {
         let context = Context::create();
         let module = Module::from_bitcode(&context, &bitcode)?;
         if matches!(request.input, Input::Bitcode(_)) {
@@ -99,7 +101,28 @@ pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported,
         import::import(&module)
     })
     .map_err(|error| report(response, &error, Failure::Build))?;
+    let allows_partial_groups = Flags::of(&request.options).allows_partial_groups();
+    units.iter_mut().for_each(|unit| unit.signature.allows_partial_groups = allows_partial_groups);
     Ok(Imported { units, data, bitcode })
+}
+
+/// The request's input as one module, before any pass.
+fn bitcode(request: &Request, response: &mut Response) -> Result<Vec<u8>, Failure> {
+    match &request.input {
+        Input::Source { text, name } => {
+            let compiled = clang::compile(text, name, &options(request, response)?, request)
+                .map_err(|error| report(response, &error, Failure::Build))?;
+            (response.log, response.includes) = (compiled.diagnostics, compiled.includes);
+            compiled.bitcode.ok_or(Failure::Build)
+        }
+        Input::Bitcode(bitcode) => Ok(bitcode.clone()),
+        Input::Parts(parts) => panics::catch(|| Ok(Module::from_parts(&Context::create(), parts)?.bitcode()))
+            .map_err(|error| report(response, &error, Failure::Build)),
+    }
+}
+
+fn options(request: &Request, response: &mut Response) -> Result<Options, Failure> {
+    Options::parse(&request.options).map_err(|(failure, error)| report(response, &error, failure))
 }
 
 /// Runs one pass on LLVM IR in text form, and gives the functions that the module then defines.

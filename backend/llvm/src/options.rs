@@ -1,6 +1,7 @@
 //! OpenCL build options. Only the ones named here reach clang, each as one argument that we spell ourselves.
 
 use cruller_abi::language::{C_VERSIONS, Version};
+use cruller_abi::options::split;
 use cruller_abi::protocol::Failure;
 
 #[derive(Debug, PartialEq)]
@@ -44,8 +45,10 @@ impl Options {
                     options.clang_flags.push(word);
                 }
                 "-cl-opt-disable" => options.optimize = false,
-                // These hold anyway.
-                "-cl-denorms-are-zero" | "-cl-kernel-arg-info" | "-cl-uniform-work-group-size" => {}
+                // It holds anyway.
+                "-cl-denorms-are-zero" => {}
+                // `cruller_abi::options::Flags` reads these.
+                "-cl-kernel-arg-info" | "-cl-uniform-work-group-size" => {}
                 // These only allow what we have no use for.
                 "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-g" => {}
                 "-cl-fp32-correctly-rounded-divide-sqrt" => {
@@ -67,35 +70,6 @@ fn language(name: &str) -> Result<Version, Refusal> {
     let failure = if ["CL2.0", "CL3.1"].contains(&name) { Failure::Build } else { Failure::InvalidOptions };
     let known: Vec<_> = C_VERSIONS.iter().map(spelled).collect();
     Err((failure, format!("-cl-std={name} is not supported; the device has {}", known.join(", "))))
-}
-
-/// Splits at white space. Double quotes group, and so do single ones that open a word, so `-DC='x'` stays a character.
-/// A backslash protects a double quote or a space.
-fn split(text: &str) -> Result<Vec<String>, String> {
-    if text.contains('\0') {
-        return Err("the build options hold a null character".to_owned());
-    }
-    let mut words = Vec::new();
-    let mut word: Option<String> = None;
-    let mut quote = None;
-    let mut rest = text.chars().peekable();
-    while let Some(c) = rest.next() {
-        match c {
-            '\\' if matches!(rest.peek(), Some('"' | ' ')) => word.get_or_insert_default().extend(rest.next()),
-            _ if quote == Some(c) => quote = None,
-            _ if quote.is_none() && (c == '"' || c == '\'' && word.is_none()) => {
-                quote = Some(c);
-                word.get_or_insert_default();
-            }
-            _ if quote.is_none() && c.is_ascii_whitespace() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(c),
-        }
-    }
-    if let Some(quote) = quote {
-        return Err(format!("the build options open a {quote} and do not close it"));
-    }
-    words.extend(word);
-    Ok(words)
 }
 
 #[cfg(test)]

@@ -25,6 +25,8 @@ impl Primitive {
             "local_id" => PerDimension(Op::LocalId),
             "group_id" => PerDimension(Op::GroupId),
             "local_size" => PerDimension(|dimension| Op::Launch(LaunchValue::LocalSize(dimension))),
+            "enqueued_local_size" => PerDimension(|dimension| Op::Launch(LaunchValue::EnqueuedLocalSize(dimension))),
+            "first_group" => PerDimension(|dimension| Op::Launch(LaunchValue::FirstGroup(dimension))),
             "global_size" => PerDimension(|dimension| Op::Launch(LaunchValue::GlobalSize(dimension))),
             "group_count" => PerDimension(|dimension| Op::Launch(LaunchValue::GroupCount(dimension))),
             "global_offset_low" => PerDimension(|d| Op::Launch(LaunchValue::GlobalOffset(d, Half::Low))),

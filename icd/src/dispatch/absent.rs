@@ -16,14 +16,9 @@ pub const NO_PIPES: Refusal = (CL_INVALID_OPERATION, "the device has no pipes");
 pub const NO_SUB_DEVICES: Refusal = (CL_INVALID_VALUE, "the device cannot be partitioned");
 pub const NO_SUB_GROUPS: Refusal = (CL_INVALID_OPERATION, "the device has no sub-groups");
 pub const NO_IL: Refusal = (CL_INVALID_OPERATION, "the device takes no intermediate language");
-pub const NO_HOST_TIMER: Refusal = (CL_INVALID_OPERATION, "the platform has no host timer");
 pub const NO_NATIVE_KERNELS: Refusal = (CL_INVALID_OPERATION, "the device runs no native kernels");
-pub const NO_BUILT_IN_KERNELS: Refusal = (CL_INVALID_VALUE, "the device has no built-in kernels");
-pub const NO_COMPILE: Refusal = (CL_INVALID_OPERATION, "there is no separate compilation; use clBuildProgram");
-pub const NO_LINKER: Refusal = (CL_LINKER_NOT_AVAILABLE, "there is no linker; use clBuildProgram");
 pub const NO_DEVICE_QUEUES: Refusal = (CL_INVALID_OPERATION, "the device has no on-device queues");
 pub const NO_PROGRAM_CALLBACKS: Refusal = (CL_INVALID_OPERATION, "the device has no program-scope destructors");
-pub const FIXED_QUEUES: Refusal = (CL_INVALID_OPERATION, "a queue's properties are fixed when it is created");
 
 /// No handle is a sampler.
 pub enum Sampler {}

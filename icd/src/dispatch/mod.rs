@@ -4,6 +4,7 @@
 mod boundary;
 mod absent;
 
+use crate::build;
 use crate::context::{self, Context};
 use crate::device::{self, Device};
 use crate::enqueue::{self, Enqueue};
@@ -33,6 +34,10 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetDeviceIDs: status!(clGetDeviceIDs(platform: Handle, types: u64, room: u32, list: *mut Handle, count: *mut u32)
         => platform::get_device_ids(raw::platform(platform)?, types, ListOut::new(room, list, count))),
     clGetDeviceInfo: query!(clGetDeviceInfo(device: Handle, name: u32) => device::info(object(device)?, name)),
+    clGetHostTimer: status!(clGetHostTimer(device: Handle, host: *mut u64)
+        => device::read_timers(object(device)?, [Out::new(host)])),
+    clGetDeviceAndHostTimer: status!(clGetDeviceAndHostTimer(device: Handle, own: *mut u64, host: *mut u64)
+        => device::read_timers(object(device)?, [Out::new(own), Out::new(host)])),
     // Every device is a root device, which has no reference count.
     clRetainDevice: status!(clRetainDevice(device: Handle) => object::<Device>(device).map(drop)),
     clReleaseDevice: status!(clReleaseDevice(device: Handle) => object::<Device>(device).map(drop)),
@@ -70,6 +75,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clReleaseCommandQueue: status!(clReleaseCommandQueue(queue: Handle)
         => queue::flush(object(queue)?).and_then(|()| release::<Queue>(queue))),
     clGetCommandQueueInfo: query!(clGetCommandQueueInfo(queue: Handle, name: u32) => queue::info(object(queue)?, name)),
+    clSetCommandQueueProperty: status!(clSetCommandQueueProperty(queue: Handle, flags: u64, enable: u32, old: *mut u64)
+        => queue::set_flags(object(queue)?, flags, enable, Out::new(old))),
     clFlush: status!(clFlush(queue: Handle) => queue::flush(object(queue)?)),
     clFinish: status!(clFinish(queue: Handle) => queue::finish(object(queue)?)),
 
@@ -141,12 +148,20 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         program::create_with_binary(object(context)?, &raw::objects(count, devices)?,
             &raw::binaries(count, lengths, binaries)?, set_status)
     }),
+    clCreateProgramWithBuiltInKernels: create!(clCreateProgramWithBuiltInKernels(context: Handle, count: u32,
+            devices: *const Handle, _names: *const c_char)
+        => program::create_with_built_in_kernels(object(context)?, &raw::objects(count, devices)?)),
     clRetainProgram: retain!(clRetainProgram, Program),
     clReleaseProgram: release!(clReleaseProgram, Program),
     clBuildProgram: status!(clBuildProgram(program: Handle, count: u32, devices: *const Handle, options: *const c_char,
             callback: NotifyFn, data: *mut c_void)
-        => program::build(object(program)?, &raw::objects(count, devices)?, raw::string(options),
-            Notify::new(callback, data)?)),
+        => build::build(object(program)?, raw::build((count, devices), options, (callback, data))?)),
+    clCompileProgram: status!(clCompileProgram(program: Handle, count: u32, devices: *const Handle,
+            options: *const c_char, header_count: u32, headers: *const Handle, names: *mut *const c_char,
+            callback: NotifyFn, data: *mut c_void)
+        => build::compile(object(program)?, raw::build((count, devices), options, (callback, data))?,
+            &raw::headers(header_count, headers, names)?)),
+    clLinkProgram: Some(link_program),
     clGetProgramInfo: status!(clGetProgramInfo(program: Handle, name: u32, room: usize, value: *mut c_void,
             size: *mut usize) => {
         let (program, out) = (object::<Program>(program)?, AnswerOut { room, value, size });
@@ -272,16 +287,9 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clGetKernelSubGroupInfo: refuse!(clGetKernelSubGroupInfo(Kernel; A B C D E F G) => NO_SUB_GROUPS),
     clCreateProgramWithIL: refuse!(clCreateProgramWithIL(Context; A B) -> Handle => NO_IL),
     clSetProgramSpecializationConstant: refuse!(clSetProgramSpecializationConstant(Program; A B C) => NO_IL),
-    clGetDeviceAndHostTimer: refuse!(clGetDeviceAndHostTimer(Device; A B) => NO_HOST_TIMER),
-    clGetHostTimer: refuse!(clGetHostTimer(Device; A) => NO_HOST_TIMER),
     clEnqueueNativeKernel: refuse!(clEnqueueNativeKernel(Queue; A B C D E F G H I) => NO_NATIVE_KERNELS),
-    clCreateProgramWithBuiltInKernels: refuse!(clCreateProgramWithBuiltInKernels(Context; A B C) -> Handle
-        => NO_BUILT_IN_KERNELS),
-    clCompileProgram: refuse!(clCompileProgram(Program; A B C D E F G H) => NO_COMPILE),
-    clLinkProgram: refuse!(clLinkProgram(Context; A B C D E F G) -> Handle => NO_LINKER),
     clSetDefaultDeviceCommandQueue: refuse!(clSetDefaultDeviceCommandQueue(Context; A B) => NO_DEVICE_QUEUES),
     clSetProgramReleaseCallback: refuse!(clSetProgramReleaseCallback(Program; A B) => NO_PROGRAM_CALLBACKS),
-    clSetCommandQueueProperty: refuse!(clSetCommandQueueProperty(Queue; A B C) => FIXED_QUEUES),
     // The slot of a call of OpenCL 3.1, which the loader does not use for a 3.0 platform.
     clGetKernelSuggestedLocalWorkSize: 0,
 };
@@ -301,6 +309,30 @@ unsafe fn rect_shape(sides: [(*const usize, usize, usize); 2], region: *const us
             sides.map(|(origin, row_pitch, slice_pitch)| Rect { origin: raw::triple(origin), row_pitch, slice_pitch });
         Shape::rect(first, second, raw::triple(region))
     }
+}
+
+/// The one call that may give both an object and an error.
+unsafe extern "C" fn link_program(
+    context: Handle,
+    count: u32,
+    devices: *const Handle,
+    options: *const c_char,
+    input_count: u32,
+    inputs: *const Handle,
+    callback: NotifyFn,
+    data: *mut c_void,
+    code: *mut cl_int,
+) -> Handle {
+    let mut linked = null_mut();
+    // SAFETY: the application passes what the specification requires.
+    unsafe {
+        let outcome = guard("clLinkProgram", context, || {
+            let (context, call) = (object(context)?, raw::build((count, devices), options, (callback, data))?);
+            build::link(context, call, &raw::objects(input_count, inputs)?, &mut linked)
+        });
+        Out::new(code).set(outcome.err().unwrap_or(CL_SUCCESS));
+    }
+    linked
 }
 
 extern "C" fn unload_compiler() -> cl_int {

@@ -28,8 +28,8 @@ pub struct Key {
 
 impl Key {
     pub fn new(build_id: BuildId, request: &Request) -> Self {
-        let Request { input, options, working_dir, device_id, debug, dump: _ } = request;
-        let parts = (build_id.0, input, options, device_id, debug);
+        let Request { input, headers, product, options, working_dir, device_id, debug, dump: _ } = request;
+        let parts = (build_id.0, input, headers, product, options, device_id, debug);
         let hasher = postcard::to_io(&parts, blake3::Hasher::new()).expect("hashing cannot fail");
         Self { hash: hasher.finalize(), working_dir: working_dir.clone() }
     }
@@ -123,7 +123,8 @@ impl Cache {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use cruller_abi::protocol::Input;
+    use cruller_abi::binary::BinaryType;
+    use cruller_abi::protocol::{Header, Input};
     use std::time::Duration;
 
     const BUILD: BuildId = BuildId([1; 16]);
@@ -149,6 +150,8 @@ mod tests {
             Key::new(BUILD, &request("b", Path::new("/"))),
             Key::new(BUILD, &Request { options: "-DX".into(), ..base.clone() }),
             Key::new(BUILD, &Request { device_id: 0x0162, ..base.clone() }),
+            Key::new(BUILD, &Request { product: BinaryType::Object, ..base.clone() }),
+            Key::new(BUILD, &Request { headers: vec![Header { name: "a.h".into(), text: vec![] }], ..base.clone() }),
             Key::new(BUILD, &Request { debug, ..base.clone() }),
         ];
         assert!(others.iter().all(|other| other.hash != Key::new(BUILD, &base).hash));

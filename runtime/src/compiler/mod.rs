@@ -3,7 +3,7 @@
 mod cache;
 
 use cache::{Cache, Key};
-use cruller_abi::protocol::{Failure, Input, Request};
+use cruller_abi::protocol::{Failure, Request};
 use cruller_abi::worker::Worker;
 use cruller_abi::{BuildId, DebugFlags, Program};
 use std::path::PathBuf;
@@ -33,22 +33,11 @@ impl Compiler {
         self.build_id
     }
 
-    /// The program, and the build log.
-    pub(crate) fn build(
-        &self,
-        device: cruller_isa::Device,
-        input: Input,
-        options: &str,
-    ) -> (Result<Program, Failure>, String) {
-        let request = Request {
-            input,
-            options: options.into(),
-            // A directory that has been removed holds no headers, and neither does the root.
-            working_dir: std::env::current_dir().map_or("/".into(), PathBuf::into_os_string),
-            device_id: device.pci_id(),
-            debug: self.debug,
-            dump: None,
-        };
+    /// The program, and the build log. The request gets the process's directory and debug flags.
+    pub(crate) fn build(&self, request: Request) -> (Result<Program, Failure>, String) {
+        // A directory that has been removed holds no headers, and neither does the root.
+        let working_dir = std::env::current_dir().map_or("/".into(), PathBuf::into_os_string);
+        let request = Request { working_dir, debug: self.debug, ..request };
         let cache = self.cache.as_ref().zip(self.build_id).map(|(cache, id)| (cache, Key::new(id, &request)));
         if let Some((program, log)) = cache.as_ref().and_then(|(cache, key)| cache.load(key)) {
             return (Ok(program), log);

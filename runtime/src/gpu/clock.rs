@@ -2,13 +2,16 @@
 
 use cruller_drm::Gpu;
 use std::io;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 /// The TIMESTAMP register has 36 bits (Mesa `crocus_query.c`).
 const TICK_MASK: u64 = (1 << 36) - 1;
 
+/// One for all devices, since the host has one timer.
+static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+
 pub struct Clock {
-    epoch: Instant,
     ticks_per_second: u32,
 }
 
@@ -21,11 +24,12 @@ pub struct Calibration {
 
 impl Clock {
     pub fn new(ticks_per_second: u32) -> Self {
-        Self { epoch: Instant::now(), ticks_per_second: ticks_per_second.max(1) }
+        LazyLock::force(&EPOCH);
+        Self { ticks_per_second: ticks_per_second.max(1) }
     }
 
     pub fn now(&self) -> u64 {
-        self.epoch.elapsed().as_nanos() as u64
+        EPOCH.elapsed().as_nanos() as u64
     }
 
     /// The host's clock is read first, so a converted time is never later than the truth.

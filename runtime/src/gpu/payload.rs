@@ -2,6 +2,7 @@
 
 use crate::Launch;
 use crate::kernel::BoundArg;
+use crate::ndrange::Walk;
 use cruller_abi::{self as abi, Half, LaunchValue, Payload, Surface};
 use cruller_isa as isa;
 use std::sync::Arc;
@@ -47,11 +48,12 @@ impl CurbeShape {
 }
 
 /// Appends `shape.grfs(threads)` registers.
-pub fn append_curbe(launch: &Launch, shape: CurbeShape, out: &mut Vec<u32>) {
-    let (kernel, threads) = (launch.kernel(), launch.threads_per_group());
+pub fn append_curbe(launch: &Launch, walk: &Walk, shape: CurbeShape, out: &mut Vec<u32>) {
+    let kernel = launch.kernel();
+    let threads = walk.group_items().div_ceil(kernel.simd);
     let mut shared = vec![0; kernel.payload.cross_thread_grfs as usize * GRF_DWORDS];
     for field in &kernel.payload.fields {
-        shared[field.offset as usize / 4] = value_of(launch, field.value);
+        shared[field.offset as usize / 4] = value_of(launch, walk, field.value);
     }
     let start = out.len();
     out.resize(start + shape.grfs(threads) as usize * GRF_DWORDS, 0);
@@ -60,7 +62,7 @@ pub fn append_curbe(launch: &Launch, shape: CurbeShape, out: &mut Vec<u32>) {
     cross_thread.copy_from_slice(once);
 
     let lanes_per_id = Payload::grfs_per_local_id(kernel.simd) as usize * GRF_DWORDS * 2;
-    let mut ids = local_ids(launch.range.local);
+    let mut ids = local_ids(walk.local);
     for block in blocks.chunks_exact_mut(shape.per_thread as usize * GRF_DWORDS).take(threads as usize) {
         let (own_copy, own_ids) = block.split_at_mut(repeated.len());
         own_copy.copy_from_slice(repeated);
@@ -79,7 +81,7 @@ fn local_ids(size: [u32; 3]) -> impl Iterator<Item = [u16; 3]> {
     (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
 }
 
-fn value_of(launch: &Launch, value: LaunchValue) -> u32 {
+fn value_of(launch: &Launch, walk: &Walk, value: LaunchValue) -> u32 {
     let half_of = |value: u64, half| if half == Half::Low { value as u32 } else { (value >> 32) as u32 };
     let range = &launch.range;
     match value {
@@ -96,9 +98,11 @@ fn value_of(launch: &Launch, value: LaunchValue) -> u32 {
             offset
         }
         LaunchValue::GlobalOffset(axis, half) => half_of(range.offset[usize::from(axis)], half),
-        LaunchValue::GlobalSize(axis) => range.groups[usize::from(axis)] * range.local[usize::from(axis)],
-        LaunchValue::LocalSize(axis) => range.local[usize::from(axis)],
-        LaunchValue::GroupCount(axis) => range.groups[usize::from(axis)],
+        LaunchValue::GlobalSize(axis) => range.global[usize::from(axis)],
+        LaunchValue::LocalSize(axis) => walk.local[usize::from(axis)],
+        LaunchValue::EnqueuedLocalSize(axis) => range.local[usize::from(axis)],
+        LaunchValue::FirstGroup(axis) => walk.first_group[usize::from(axis)],
+        LaunchValue::GroupCount(axis) => range.groups()[usize::from(axis)],
         LaunchValue::WorkDim => range.dimensions,
     }
 }

@@ -130,13 +130,13 @@ impl Ring {
             let private = self.private_memory(launch.private_bytes)?;
             let group_items = u64::from(launch.range.group_items());
             let limit = (ITEMS_PER_BATCH / group_items).max(launch.range.group_count().div_ceil(BATCHES_PER_LAUNCH));
-            for groups in launch.range.boxes(limit) {
-                let items = groups.iter().fold(group_items, |items, ids| items.saturating_mul(ids.len() as u64));
+            for walk in launch.range.walks(limit) {
+                let items = walk.items();
                 let open = self.open_with_room(Some(launch), items)?;
                 if std::mem::take(&mut needs_start_time) {
                     open.write_timestamp(event, Moment::Start);
                 }
-                open.encoder.launch(launch, &groups, private.as_ref());
+                open.encoder.launch(launch, &walk, private.as_ref());
                 open.items = open.items.saturating_add(items);
                 open.cargo.members.push(event.id);
             }

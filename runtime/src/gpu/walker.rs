@@ -3,7 +3,7 @@
 use super::batch::{Batch, Heap};
 use super::payload::{CurbeShape, append_curbe};
 use super::{Allocation, preamble};
-use crate::ndrange::GroupBox;
+use crate::ndrange::Walk;
 use crate::{Device, Launch};
 use cruller_abi::Surface;
 use cruller_isa::commands::{
@@ -76,8 +76,9 @@ impl Encoder {
     }
 
     /// `private` holds at least the launch's private bytes.
-    pub fn launch(&mut self, launch: &Launch, groups: &GroupBox, private: Option<&Arc<Allocation>>) {
-        let (hardware, kernel, threads) = (self.batch.hardware, launch.kernel(), launch.threads_per_group());
+    pub fn launch(&mut self, launch: &Launch, walk: &Walk, private: Option<&Arc<Allocation>>) {
+        let (hardware, kernel) = (self.batch.hardware, launch.kernel());
+        let threads = walk.group_items().div_ceil(kernel.simd);
         let bound = bound_surfaces(launch, private);
         self.stall_on_hazard(&bound, kernel.private_bytes_per_thread);
         let binding_table = self.binding_table(&bound, table_entries(launch));
@@ -85,7 +86,7 @@ impl Encoder {
         let shape = CurbeShape::of(hardware, kernel);
         self.allocate_curbe(shape.grfs(threads));
         let (start, heap) = self.batch.append(Heap::Dynamic, STATE_ALIGNMENT);
-        append_curbe(launch, shape, heap);
+        append_curbe(launch, walk, shape, heap);
         self.batch.emit(MediaCurbeLoad { length: shape.bytes(threads), start });
 
         // The zeros select IEEE arithmetic, rounding to nearest even and flushed denormals, and prefetch no state.
@@ -106,8 +107,8 @@ impl Encoder {
         let length = InterfaceDescriptor::dwords(hardware.generation) as u32 * 4;
         self.batch.emit(MediaInterfaceDescriptorLoad { length, start });
 
-        let lanes_of_last_thread = launch.range.group_items() - (threads - 1) * kernel.simd;
-        let [x, y, z] = groups;
+        let lanes_of_last_thread = walk.group_items() - (threads - 1) * kernel.simd;
+        let [x, y, z] = &walk.ids;
         self.batch.emit(GpgpuWalker {
             simd_size: (kernel.simd / 8).ilog2(),
             thread_width_max: threads - 1,

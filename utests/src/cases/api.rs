@@ -16,6 +16,9 @@ cases![
     invalid_arguments_are_refused,
     invalid_ndranges_are_refused,
     kernels_describe_themselves,
+    a_clone_has_arguments_of_its_own,
+    a_queue_changes_its_properties,
+    timers_enclose_a_commands_times,
     errors_name_their_cause,
     absent_features_return_errors,
 ];
@@ -151,6 +154,62 @@ fn kernels_describe_themselves(it: &Fixture) -> Result<()> {
         assert_eq!(kernel.arg_info(index, CL_KERNEL_ARG_ADDRESS_QUALIFIER)?.value::<u32>(), space);
         assert_eq!(kernel.arg_info(index, CL_KERNEL_ARG_TYPE_QUALIFIER)?.value::<u64>(), qualifiers.into());
     }
+    Ok(())
+}
+
+fn a_clone_has_arguments_of_its_own(it: &Fixture) -> Result<()> {
+    let (original, values) = (it.kernel(SIMPLE, "advance")?, it.context.buffer_from(&[1u32])?);
+    original.set_args(&[&values, &10u32])?;
+    let clone = original.try_clone()?;
+    200u32.set(&original, 1)?;
+    it.queue.launch(&original, [1], &[])?;
+    drop(original);
+    it.queue.launch(&clone, [1], &[])?;
+    expect_equal(&it.queue.read(&values)?, [(3 + 200) * 3 + 10])
+}
+
+fn a_queue_changes_its_properties(it: &Fixture) -> Result<()> {
+    // The bindings leave this call of OpenCL 1.0 out.
+    unsafe extern "C" {
+        fn clSetCommandQueueProperty(queue: cl_command_queue, flags: u64, enable: cl_bool, old: *mut u64) -> cl_int;
+    }
+    it.require_cruller()?;
+    let (unordered, profiled) = (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, CL_QUEUE_PROFILING_ENABLE);
+    let (queue, gate, values) = (it.context.queue(unordered)?, it.context.user_event()?, it.context.buffer(1)?);
+    let set = |flags, enable| {
+        let mut old = 0;
+        // SAFETY: the handle is live.
+        (unsafe { clSetCommandQueueProperty(queue.raw(), flags, enable, &mut old) }, old)
+    };
+    queue.fill(&values, &[1], 0..1, &[&gate])?;
+    assert_eq!(set(unordered, CL_FALSE), (CL_SUCCESS, unordered));
+    assert_eq!(set(profiled, CL_TRUE), (CL_SUCCESS, 0));
+    assert_eq!(set(1 << 40, CL_TRUE).0, CL_INVALID_VALUE);
+    assert_eq!(queue.info(CL_QUEUE_PROPERTIES)?.value::<u64>(), profiled);
+    let later = queue.fill(&values, &[2], 0..1, &[])?;
+    gate.set_status(CL_COMPLETE)?;
+    expect_equal(&queue.read(&values)?, [2])?;
+    Ok(later.time(CL_PROFILING_COMMAND_END).map(drop)?)
+}
+
+fn timers_enclose_a_commands_times(it: &Fixture) -> Result<()> {
+    let device = it.context.device();
+    let resolution = device.platform_info(CL_PLATFORM_HOST_TIMER_RESOLUTION);
+    ensure!(resolution.is_ok_and(|it| it.value::<u64>() != 0), Skip("the platform has no host timer"));
+    let device_time = || {
+        let (mut own, mut host) = (0, 0);
+        // SAFETY: the handle is live.
+        assert_eq!(unsafe { clGetDeviceAndHostTimer(device.raw(), &mut own, &mut host) }, CL_SUCCESS);
+        own
+    };
+    let (queue, kernel) = (it.context.queue(CL_QUEUE_PROFILING_ENABLE)?, it.kernel(SIMPLE, "nothing")?);
+    let before = device_time();
+    let event = queue.launch(&kernel, [1], &[])?;
+    event.wait()?;
+    let times = [before, event.time(CL_PROFILING_COMMAND_START)?, event.time(CL_PROFILING_COMMAND_END)?, device_time()];
+    ensure!(times.is_sorted(), "the times {times:?} do not ascend");
+    // SAFETY: the handle is live, and null is the argument under test.
+    assert_eq!(unsafe { clGetHostTimer(device.raw(), null_mut()) }, CL_INVALID_VALUE);
     Ok(())
 }
 

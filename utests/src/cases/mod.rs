@@ -7,7 +7,9 @@ mod events;
 mod floats;
 mod integers;
 mod launches;
+mod linking;
 mod memory;
+mod partial_groups;
 mod programs;
 mod work_groups;
 
@@ -17,6 +19,8 @@ pub fn all() -> Vec<Case> {
     [
         api::CASES,
         programs::CASES,
+        linking::CASES,
+        partial_groups::CASES,
         buffers::CASES,
         events::CASES,
         launches::CASES,

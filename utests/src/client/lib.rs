@@ -15,6 +15,7 @@
 mod buffer;
 mod device;
 mod event;
+mod link;
 mod program;
 mod queue;
 

@@ -7,8 +7,8 @@ use std::ffi::CString;
 use std::ptr::{null, null_mut};
 
 pub struct Program {
-    raw: cl_program,
-    device: Device,
+    pub(crate) raw: cl_program,
+    pub(crate) device: Device,
 }
 
 object!(Program, clReleaseProgram, clGetProgramInfo);
@@ -95,6 +95,13 @@ pub struct Kernel {
 object!(Kernel, clReleaseKernel, clGetKernelInfo);
 
 impl Kernel {
+    /// A copy, with the arguments that are set.
+    pub fn try_clone(&self) -> Result<Self> {
+        // SAFETY: the handle is live.
+        let raw = create("clCloneKernel", |code| unsafe { clCloneKernel(self.raw, code) })?;
+        Ok(Self { raw, device: self.device })
+    }
+
     pub fn set_args(&self, args: &[&dyn Arg]) -> Result<()> {
         (0..).zip(args).try_for_each(|(index, arg)| arg.set(self, index))
     }

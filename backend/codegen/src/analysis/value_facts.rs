@@ -19,12 +19,14 @@ const MAX_GUARD_DEPTH: u32 = 2;
 pub struct ValueFacts {
     facts: Vec<Facts>,
     required_group_size: Option<[u32; 3]>,
+    allows_partial_groups: bool,
 }
 
 impl ValueFacts {
     pub fn new(function: &Function, signature: &Signature) -> Self {
         let facts = function.types.iter().map(|&ty| Facts::unknown(ty)).collect();
-        let mut this = Self { facts, required_group_size: signature.required_group_size };
+        let &Signature { required_group_size, allows_partial_groups, .. } = signature;
+        let mut this = Self { facts, required_group_size, allows_partial_groups };
         let solver = Solver { function, cfg: Cfg::new(function), definitions: function.definitions() };
         let mut changed = vec![false; function.types.len()];
         for stretch in solver.stretches() {
@@ -68,7 +70,13 @@ impl ValueFacts {
         };
         let (min, max) = match op {
             Op::LocalId(dimension) => (0, group_sizes(dimension).1 - 1),
-            Op::Launch(LaunchValue::LocalSize(dimension)) => group_sizes(dimension),
+            Op::Launch(LaunchValue::LocalSize(dimension)) if self.allows_partial_groups => {
+                (1, group_sizes(dimension).1)
+            }
+            Op::Launch(LaunchValue::LocalSize(dimension) | LaunchValue::EnqueuedLocalSize(dimension)) => {
+                group_sizes(dimension)
+            }
+            Op::Launch(LaunchValue::FirstGroup(_)) if !self.allows_partial_groups => (0, 0),
             Op::Launch(LaunchValue::WorkDim) => (1, 3),
             Op::Load(_) | Op::Atomic(..) | Op::Call(_) => return Facts::unknown(ty),
             _ => {

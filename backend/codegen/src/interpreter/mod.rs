@@ -231,7 +231,8 @@ fn launch_value(value: LaunchValue, memory: &Memory) -> u32 {
         LaunchValue::LocalArgOffset { arg } => memory.local_offset(arg.into()),
         LaunchValue::GlobalOffset(axis, half) => half_of(global_offset[usize::from(axis)], half),
         LaunchValue::GlobalSize(axis) => group_size[usize::from(axis)] * group_count[usize::from(axis)],
-        LaunchValue::LocalSize(axis) => group_size[usize::from(axis)],
+        LaunchValue::LocalSize(axis) | LaunchValue::EnqueuedLocalSize(axis) => group_size[usize::from(axis)],
+        LaunchValue::FirstGroup(_) => 0,
         LaunchValue::GroupCount(axis) => group_count[usize::from(axis)],
         LaunchValue::WorkDim => (1..3).rfind(|&axis| group_size[axis] * group_count[axis] > 1).unwrap_or(0) as u32 + 1,
     }

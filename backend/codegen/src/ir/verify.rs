@@ -244,7 +244,12 @@ fn check_names(unit: &Unit, op: Op) -> Checked {
         (Op::LocalId(dimension) | Op::GroupId(dimension), _)
         | (
             Op::Launch(
-                GlobalOffset(dimension, _) | GlobalSize(dimension) | LocalSize(dimension) | GroupCount(dimension),
+                GlobalOffset(dimension, _)
+                | GlobalSize(dimension)
+                | LocalSize(dimension)
+                | EnqueuedLocalSize(dimension)
+                | FirstGroup(dimension)
+                | GroupCount(dimension),
             ),
             _,
         ) => require(dimension < 3, "a dimension is below 3"),

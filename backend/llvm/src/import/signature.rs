@@ -33,7 +33,8 @@ pub fn read<'c>(module: &Module<'c>, kernel: Function<'c>) -> Result<Signature, 
     let spelled = |name| group_size(kernel, name).map(|[x, y, z]| format!("{name}({x},{y},{z})"));
     let attributes = [spelled("reqd_work_group_size"), spelled("work_group_size_hint"), vector_hint(kernel)];
     let attributes = attributes.into_iter().flatten().collect::<Vec<_>>().join(" ");
-    let signature = Signature { name: Value::from(kernel).name().into_owned(), args, required_group_size, attributes };
+    let name = Value::from(kernel).name().into_owned();
+    let signature = Signature { name, args, required_group_size, allows_partial_groups: false, attributes };
     if signature.args.len() > usize::from(u16::MAX) || signature.buffer_args().count() > MOST_BUFFERS {
         return Err(format!("a kernel takes at most {} arguments, and {MOST_BUFFERS} buffers", u16::MAX));
     }

@@ -93,6 +93,7 @@ spell!(LaunchValue:
     "arg" ArgDword { arg, dword }, "pointer" Pointer { surface, half }, "local_arg" LocalArgOffset { arg },
     "global_offset" GlobalOffset(dimension, half), "global_size" GlobalSize(dimension),
     "local_size" LocalSize(dimension), "group_count" GroupCount(dimension), "work_dim" WorkDim,
+    "enqueued_local_size" EnqueuedLocalSize(dimension), "first_group" FirstGroup(dimension),
 );
 spell!(Op:
     "add" Add, "sub" Sub, "mul" Mul, "mul_hi" MulHi(sign), "div" Div(sign), "rem" Rem(sign),

@@ -152,6 +152,7 @@ fn parse_property(line: &mut Line, unit: &mut Unit) -> Parsed<()> {
             let size = line.list(Line::size)?.try_into().map_err(|_| line.expected("three sizes"))?;
             unit.signature.required_group_size = Some(size);
         }
+        "partial_groups" => unit.signature.allows_partial_groups = true,
         "attributes" => unit.signature.attributes = line.string()?,
         "local_bytes" => unit.local_bytes = line.size()?,
         "private_bytes" => unit.private_bytes = line.size()?,

@@ -144,6 +144,9 @@ impl Display for Unit {
         if let Some(size) = self.signature.required_group_size {
             writeln!(out, "  group_size {}", List(&size))?;
         }
+        if self.signature.allows_partial_groups {
+            writeln!(out, "  partial_groups")?;
+        }
         if !self.signature.attributes.is_empty() {
             writeln!(out, "  attributes {}", quoted(&self.signature.attributes))?;
         }
