@@ -9,6 +9,7 @@ mod assemble;
 pub mod commands;
 pub mod device;
 mod encoding;
+pub mod image;
 pub mod inst;
 pub mod message;
 pub mod rules;

@@ -10,6 +10,7 @@ mod media;
 mod memory_interface;
 mod pipeline;
 pub mod registers;
+mod sampler;
 mod surface;
 
 pub use layout::{Field, Layout, Table, UnpackError};
@@ -21,6 +22,7 @@ pub use memory_interface::{
     MiStoreRegisterMem,
 };
 pub use pipeline::{CcStatePointers, PipeControl, PipelineSelect, StateBaseAddress, StateSip};
+pub use sampler::{AddressMode, BorderColor, Filter, SamplerState};
 pub use surface::{BindingTableEntry, SurfaceState};
 
 use crate::device::Generation;
@@ -60,6 +62,8 @@ pub const STATE_TABLES: &[&Table] = &[
     InterfaceDescriptor::TABLE,
     SurfaceState::TABLE,
     BindingTableEntry::TABLE,
+    SamplerState::TABLE,
+    BorderColor::TABLE,
     registers::L3Control::TABLE,
     registers::L3Control2::TABLE,
     registers::L3Control3::TABLE,

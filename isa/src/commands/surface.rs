@@ -8,6 +8,8 @@ layouts! {
     SurfaceState = "RENDER_SURFACE_STATE", opcode None, dwords [8, 8, 16, 16, 16] {
         render_cache_read_write: bool = "Render Cache Read Write Mode", bit(8);
         sampler_l2_bypass_disable: bool = "Sampler L2 Bypass Mode Disable", bit(9).since(Gen8);
+        /// An array leaves no room for further levels between its slices.
+        array_of_one_level: bool = "Surface Array Spacing", bit(10).until(Gen75);
         /// 0 is linear, 2 X-major and 3 Y-major. Gen7 and 7.5 have `tiled` and `tile_walk_y` instead.
         tile_mode: u32 = "Tile Mode", all(12, 13).since(Gen8);
         tile_walk_y: bool = "Tile Walk", bit(13).until(Gen75);
@@ -18,6 +20,7 @@ layouts! {
         array: bool = "Surface Array", bit(28);
         surface_type: u32 = "Surface Type", all(29, 31);
         address: u64 = "Surface Base Address", split((32, 63), (256, 319)).address();
+        /// In fours: of rows or, for 1D surfaces from Gen9, of texels.
         array_pitch: u32 = "Surface QPitch", all(32, 46).since(Gen8);
         mocs: u32 = "MOCS", split((176, 179), (56, 62));
         /// Width, height, depth and pitch are each stored less one.
@@ -48,6 +51,8 @@ impl SurfaceState {
     pub const TYPE_NULL: u32 = 7;
     /// Bytes with no format: what untyped messages need.
     pub const FORMAT_RAW: u32 = 0x1ff;
+    pub const SELECT_ZERO: u32 = 0;
+    pub const SELECT_ONE: u32 = 1;
     /// The red, green, blue and alpha selects that pass each channel through.
     pub const IDENTITY_SELECTS: [u32; 4] = [4, 5, 6, 7];
 

@@ -124,6 +124,19 @@ pub struct Capabilities {
     pub has_float_atomics: bool,
     /// Typed messages need a header (Mesa `brw_lower_logical_sends.cpp`).
     pub typed_messages_need_header: bool,
+    /// `sample_lz` and `ld_lz`, with which the parameters of `ld` changed their order (same).
+    pub has_level_zero_messages: bool,
+    /// Any sampler message may ask for fewer than four channels (Mesa `brw_fs_nir.cpp`).
+    pub has_short_sampler_response: bool,
+    /// The sampler can return 16-bit values (Mesa `brw_eu.h`).
+    pub has_half_sampler_response: bool,
+    /// A kernel can empty the sampler's cache (Beignet `gen8_encoder.cpp`).
+    pub has_sampler_cache_flush: bool,
+    /// The border colour holds integers for integer formats. Haswell's form of that is not used, and Ivy Bridge has
+    /// none (Mesa `crocus_state.c`; Beignet `ocl_image.cl`).
+    pub has_integer_border_color: bool,
+    /// Bit 6 of tiled addresses may be swizzled, depending on the memory fitted (Linux `intel_ggtt_fencing.c`).
+    pub may_swizzle_tiles: bool,
     /// The most registers in one scratch block message (Mesa `brw_eu_emit.c`).
     pub scratch_block_max_registers: u8,
     /// Local memory is outside L3 and has a fence of its own (Mesa `brw_fs_nir.cpp`, `intel_l3_config.c`).
@@ -208,6 +221,8 @@ pub struct Errata {
     pub clear_notification_before_barrier: bool,
     /// Typed writes need a second fence, to the render cache (Mesa `brw_fs_nir.cpp`).
     pub typed_writes_need_render_fence: bool,
+    /// A sampler response must be longer than one register (Kaby Lake PRM vol. 16, 0752).
+    pub no_one_register_sample: bool,
     /// The kernel copies its SLM index from r0.0 bits 27:24 to sr0.1 bits 11:8 (Mesa `brw_fs.cpp`).
     pub kernel_sets_slm_index: bool,
     /// Register 0x731c must select GPGPU barriers (Mesa `genX_cmd_buffer.c`).
@@ -254,6 +269,12 @@ pub(super) const IVB: Capabilities = Capabilities {
     has_data_port_1: false,
     has_float_atomics: false,
     typed_messages_need_header: true,
+    has_level_zero_messages: false,
+    has_short_sampler_response: false,
+    has_half_sampler_response: false,
+    has_sampler_cache_flush: false,
+    has_integer_border_color: false,
+    may_swizzle_tiles: true,
     scratch_block_max_registers: 4,
     has_separate_slm: false,
     barrier_id_mask: 0x0f00_0000,
@@ -287,8 +308,12 @@ pub(super) const IVB: Capabilities = Capabilities {
     },
 };
 
-pub(super) const BYT: Capabilities =
-    Capabilities { has_llc: false, errata: Errata { no_constant_cache_gather: true, ..IVB.errata }, ..IVB };
+pub(super) const BYT: Capabilities = Capabilities {
+    has_llc: false,
+    may_swizzle_tiles: false,
+    errata: Errata { no_constant_cache_gather: true, ..IVB.errata },
+    ..IVB
+};
 
 pub(super) const HSW: Capabilities = Capabilities {
     generation: Generation::Gen75,
@@ -327,6 +352,9 @@ pub(super) const BDW: Capabilities = Capabilities {
     branch_bits: 32,
     has_a64: true,
     a64_max_width: 8,
+    has_sampler_cache_flush: true,
+    has_integer_border_color: true,
+    may_swizzle_tiles: false,
     scratch_block_max_registers: 8,
     scratch_encoding: ScratchEncoding::PowersFrom1K,
     ids_per_subslice: None,
@@ -349,6 +377,7 @@ pub(super) const BDW: Capabilities = Capabilities {
 };
 
 pub(super) const CHV: Capabilities = Capabilities {
+    has_half_sampler_response: true,
     ids_per_subslice: Some(56),
     address_bits: 32,
     uses_softpin: false,
@@ -362,6 +391,9 @@ pub(super) const SKL: Capabilities = Capabilities {
     a64_max_width: 16,
     has_float_atomics: true,
     typed_messages_need_header: false,
+    has_level_zero_messages: true,
+    has_short_sampler_response: true,
+    has_half_sampler_response: true,
     barrier_id_mask: 0x8f00_0000,
     slm_encoding: SlmEncoding::Log2,
     id_subslices_per_slice: Some(4),
@@ -372,6 +404,7 @@ pub(super) const SKL: Capabilities = Capabilities {
         no_stateless_byte_scatter: false,
         even_destination_split: false,
         clear_notification_before_barrier: true,
+        no_one_register_sample: true,
         ..BDW.errata
     },
     ..BDW
@@ -436,6 +469,7 @@ const NO_ERRATA: Errata = Errata {
     no_constant_cache_gather: false,
     clear_notification_before_barrier: false,
     typed_writes_need_render_fence: false,
+    no_one_register_sample: false,
     kernel_sets_slm_index: false,
     select_barrier_mode: false,
     forward_goto_jumps_on_false: false,

@@ -7,7 +7,7 @@ use super::Test::{Any, Arithmetic};
 use super::footprint::Subject;
 use super::{MESA_VALIDATOR, PRM, Rule};
 use crate::inst::{Descriptor, GRF_BYTES, GRF_COUNT, Opcode, Place, Reg, ThreadControl};
-use crate::message::{Message, MessageError, Space, sfid, surface};
+use crate::message::{ImageMessage, Message, MessageError, Space, sfid, surface};
 
 /// The first register that an end-of-thread payload may use.
 const END_PAYLOAD: u32 = 112;
@@ -140,6 +140,18 @@ pub(super) const RULES: &[Rule] = &[
         test: Any(|i| {
             !i.can.errata.no_constant_cache_gather
                 || !matches!(message(i), Some(Ok(Message::DwordScattered { space: Space::Constant(_), .. })))
+        }),
+    },
+    Rule {
+        name: "sampler-response",
+        text: "a sampler message returns more than one register",
+        source: "Kaby Lake PRM vol. 16, 0752",
+        scope: Compiler,
+        test: Any(|i| match message(i) {
+            Some(Ok(sample @ Message::Image(ImageMessage::Sample { .. }))) => {
+                !i.can.errata.no_one_register_sample || sample.lengths().response > 1
+            }
+            _ => true,
         }),
     },
     Rule {

@@ -1,7 +1,7 @@
 //! Mesa's assembler tests: its text beside the bytes that it makes.
 
 use cruller_isa::inst::{Descriptor, Format, Instruction, Reg};
-use cruller_isa::message::{Access, Message};
+use cruller_isa::message::{Access, ImageMessage, Message, SampleOp};
 use cruller_isa::{Device, compact, decode, encode, expand};
 
 use crate::{device, shared_data};
@@ -106,6 +106,36 @@ fn untyped_messages_decode_as_mesa_names_them() {
         seen.insert((golden.device.name(), name));
     }
     assert!(seen.contains(&("ivb", "surface read")) && seen.contains(&("skl", "atomic")), "{seen:?}");
+}
+
+#[test]
+fn image_messages_decode_as_mesa_names_them() {
+    let Some(goldens) = goldens() else { return };
+    let names = SampleOp::ALL.iter().flat_map(|op| [8, 16].map(|lanes| format!("MsgDesc: {} SIMD{lanes} ", op.name())));
+    let names: Vec<_> = names.chain([" typed surface read", " typed surface write"].map(String::from)).collect();
+    let mut seen = std::collections::HashSet::new();
+    // A pixel shader's last sample may go straight to the render target.
+    for golden in goldens.iter().filter(|golden| !golden.text.contains("4x2") && !golden.text.contains("EOT")) {
+        let Some(mesas) = names.iter().find(|name| golden.text.contains(*name)) else { continue };
+        let send = golden.decoded().as_send().unwrap();
+        let (Descriptor::Immediate(descriptor), Descriptor::Immediate(extended)) = (send.descriptor, send.extended)
+        else {
+            continue;
+        };
+        let ours = match Message::decode(golden.device, send.sfid, descriptor, extended) {
+            Ok(Message::Image(ImageMessage::Sample { op, surface, sampler, lanes, .. })) => {
+                assert!(golden.text.contains(&format!("Surface = {surface} Sampler = {sampler} ")), "{}", golden.text);
+                format!("MsgDesc: {} SIMD{lanes} ", op.name())
+            }
+            Ok(Message::Image(ImageMessage::Typed { access, .. })) => {
+                format!(" typed surface {access:?}").to_lowercase()
+            }
+            other => panic!("{}: {}: {other:?}", golden.device, golden.text),
+        };
+        assert_eq!(&ours, mesas, "{}", golden.text);
+        seen.insert((golden.device.name(), ours));
+    }
+    assert!(seen.contains(&("ivb", " typed surface write".into())) && seen.len() > 40, "{seen:?}");
 }
 
 #[test]

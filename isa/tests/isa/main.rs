@@ -3,6 +3,7 @@
 mod assemble;
 mod devices;
 mod goldens;
+mod images;
 mod messages;
 mod rules;
 

@@ -1,5 +1,5 @@
 use cruller_isa::inst::Descriptor;
-use cruller_isa::message::{Access, Message, MessageError, Space, sfid};
+use cruller_isa::message::{Access, ImageMessage, Message, MessageError, SampleOp, Space, sfid};
 
 use crate::device;
 
@@ -53,4 +53,46 @@ fn a_device_refuses_what_it_lacks() {
     assert_eq!(["bdw", "skl"].map(|name| READ.encode_split(device(name), 1).is_ok()), [false, true]);
     let slm_fence = Message::Fence { slm: true, commit: true, flush: 0 };
     assert_eq!(["skl", "icl"].map(|name| slm_fence.encode(device(name)).is_ok()), [false, true]);
+}
+
+#[test]
+fn a_device_refuses_the_image_messages_that_it_lacks() {
+    let sample = |op, parameters, channels, half| ImageMessage::Sample {
+        op,
+        surface: 1,
+        sampler: 2,
+        lanes: 16,
+        parameters,
+        channels,
+        half,
+        header: false,
+    };
+    let typed = |header| ImageMessage::Typed {
+        access: Access::Write,
+        surface: 1,
+        coordinates: 2,
+        channels: 15,
+        high_slots: true,
+        header,
+    };
+    let cases = [
+        (sample(SampleOp::SampleLod, 5, 4, false), [true; 4]),
+        (sample(SampleOp::Load, 5, 4, false), [false; 4]),
+        (sample(SampleOp::SampleLevelZero, 2, 4, false), [false, false, false, true]),
+        (sample(SampleOp::Load, 2, 3, false), [false, false, false, true]),
+        (sample(SampleOp::Load, 2, 4, true), [false, false, false, true]),
+        (typed(true), [true; 4]),
+        (typed(false), [false, false, false, true]),
+        (ImageMessage::FlushSamplerCache, [false, false, true, true]),
+        (ImageMessage::RenderFence { commit: true }, [true, false, false, false]),
+    ];
+    for (message, expected) in cases {
+        let survives = |device| {
+            let send = Message::Image(message).encode(device).ok()?;
+            let Descriptor::Immediate(descriptor) = send.descriptor else { unreachable!() };
+            assert_eq!(Message::decode(device, send.sfid, descriptor, 0), Ok(Message::Image(message)));
+            Some(())
+        };
+        assert_eq!(["ivb", "hsw", "bdw", "skl"].map(|name| survives(device(name)).is_some()), expected, "{message:?}");
+    }
 }

@@ -7,7 +7,7 @@ use cruller_isa::inst::Type::*;
 use cruller_isa::inst::{
     Align16, Condition, Descriptor, Dst, Flag, Instruction, MathFunction, Opcode, Reg, Region, SendInfo, Src, Type,
 };
-use cruller_isa::message::{Access, Message, Space};
+use cruller_isa::message::{Access, ImageMessage, Message, SampleOp, Space};
 use cruller_isa::rules::{self, Scope};
 
 use crate::device;
@@ -204,6 +204,9 @@ fn control(c: &mut Cases) {
     let gather =
         Message::DwordScattered { access: Access::Read, space: Space::Constant(1), lanes: 8, count: 1, header: false };
     c.only_on("constant-cache-gather", "byt", "ivb", message("ivb", gather, Some(4), 2));
+    let (op, half, header) = (SampleOp::Load, false, false);
+    let red = ImageMessage::Sample { op, surface: 1, sampler: 0, lanes: 8, parameters: 1, channels: 1, half, header };
+    c.only_on("sampler-response", "kbl", "icl", message("kbl", Message::Image(red), Some(4), 2));
     c.single("barrier-no-mask", "icl", barrier.no_mask(), barrier);
 }
 

@@ -1,6 +1,6 @@
 use cruller_isa::assemble;
 use cruller_isa::inst::Instruction;
-use cruller_isa::message::{Access, AtomicOp, Message, Owords, Space};
+use cruller_isa::message::{Access, AtomicOp, ImageMessage, Message, Owords, SampleOp, Space};
 use cruller_tests::iga;
 
 use crate::device;
@@ -10,7 +10,33 @@ fn iga64_describes_our_messages_as_we_meant_them() {
     use Access::{Read, Write};
     let (surface, a64, header) = (Space::Surface(3), Space::A64 { coherent: false }, false);
     let atomic = |op, space, bytes| Message::Atomic { op, space, lanes: 8, bytes, returns: true, header };
+    let sample = |op, lanes, half| {
+        Message::Image(ImageMessage::Sample {
+            op,
+            surface: 3,
+            sampler: 5,
+            lanes,
+            parameters: 1,
+            channels: 4,
+            half,
+            header,
+        })
+    };
+    let typed = |access, channels, high_slots| {
+        Message::Image(ImageMessage::Typed { access, surface: 3, coordinates: 2, channels, high_slots, header })
+    };
     let cases = [
+        (sample(SampleOp::Sample, 8, false), "simd8 sample using sampler index 5"),
+        (sample(SampleOp::SampleLod, 16, false), "simd16 sample override LOD using sampler index 5"),
+        (sample(SampleOp::SampleLevelZero, 16, true), "simd16 16b sample with lod forced to 0 using sampler index 5"),
+        (sample(SampleOp::Load, 16, false), "simd16 sample load using sampler index 5"),
+        (sample(SampleOp::LoadLevelZero, 8, false), "simd8 sample load with lod forced to 0 using sampler index 5"),
+        (sample(SampleOp::Size, 8, false), "simd8 sample res info using sampler index 5"),
+        (Message::Image(ImageMessage::FlushSamplerCache), "simd32/64 sampler cache flush using sampler index 0"),
+        (typed(Read, 0b101, false), "typed surface read with xz"),
+        (typed(Write, 0b11, true), "typed surface write with xy"),
+        (Message::Image(ImageMessage::MediaBlock { access: Read, surface: 3, registers: 2 }), "media block read"),
+        (Message::Image(ImageMessage::MediaBlock { access: Write, surface: 3, registers: 2 }), "media block write"),
         (
             Message::Untyped { access: Read, space: surface, lanes: 16, channels: 0b1101, header },
             "untyped surface read with xzw",
@@ -67,6 +93,6 @@ fn iga64_describes_our_messages_as_we_meant_them() {
     let icl = device("icl");
     let sends = cases.map(|(message, _)| Instruction::send(8, Some(2), 112, None, message.encode(icl).unwrap()));
     let text = iga::disassemble(icl, &assemble(icl, &sends, &[], false).unwrap().bytes).unwrap();
-    let descriptions: Vec<_> = text.lines().filter_map(|line| Some(line.rsplit_once("; ")?.1.trim())).collect();
+    let descriptions: Vec<_> = text.lines().filter_map(|line| Some(line.split("; ").nth(2)?.trim())).collect();
     assert_eq!(descriptions, cases.map(|(_, description)| description));
 }

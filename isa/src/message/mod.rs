@@ -2,6 +2,10 @@
 //!
 //! Sources: Mesa `brw_eu.h` and `brw_eu_defines.h`; IGC `MessageDecoderHDC.cpp`; Ivy Bridge PRM vol. 4 part 2.
 
+mod image;
+
+pub use image::{ImageMessage, Parameter, SampleOp};
+
 use crate::Device;
 use crate::device::Generation;
 use crate::inst::{Descriptor, SendInfo, coded_enum};
@@ -125,26 +129,75 @@ impl Owords {
 pub enum Message {
     /// Up to four dwords from a dword-aligned byte address. `channels` has a bit for each *enabled* dword. The data is
     /// one vector of lanes for each.
-    Untyped { access: Access, space: Space, lanes: u8, channels: u8, header: bool },
+    Untyped {
+        access: Access,
+        space: Space,
+        lanes: u8,
+        channels: u8,
+        header: bool,
+    },
     /// `bytes` is 4, or 8 with A64.
-    Atomic { op: AtomicOp, space: Space, lanes: u8, bytes: u8, returns: bool, header: bool },
+    Atomic {
+        op: AtomicOp,
+        space: Space,
+        lanes: u8,
+        bytes: u8,
+        returns: bool,
+        header: bool,
+    },
     /// 1, 2 or 4 `bytes` from any byte address, in the low end of a dword for each lane.
-    ByteScattered { access: Access, space: Space, lanes: u8, bytes: u8, header: bool },
+    ByteScattered {
+        access: Access,
+        space: Space,
+        lanes: u8,
+        bytes: u8,
+        header: bool,
+    },
     /// `count` dwords for each lane, one vector for each. Surface offsets count dwords; A64 addresses count bytes.
-    DwordScattered { access: Access, space: Space, lanes: u8, count: u8, header: bool },
+    DwordScattered {
+        access: Access,
+        space: Space,
+        lanes: u8,
+        count: u8,
+        header: bool,
+    },
     /// `count` qwords for each lane, one vector for each. A64 only.
-    QwordScattered { access: Access, space: Space, lanes: u8, count: u8 },
+    QwordScattered {
+        access: Access,
+        space: Space,
+        lanes: u8,
+        count: u8,
+    },
     /// Consecutive bytes, whatever the execution mask. Dword 2 of the header is the offset: in owords if `aligned`,
     /// else in bytes and dword-aligned. With A64, the header's first qword is the byte address. Writes are aligned.
-    OwordBlock { access: Access, space: Space, size: Owords, aligned: bool },
+    OwordBlock {
+        access: Access,
+        space: Space,
+        size: Owords,
+        aligned: bool,
+    },
     /// 1, 2, 4 or 8 whole registers at the byte address in the header's first qword. A64 only.
-    HwordBlock { access: Access, space: Space, registers: u8 },
+    HwordBlock {
+        access: Access,
+        space: Space,
+        registers: u8,
+    },
     /// Whole registers, `offset` registers into the thread's scratch. The header is r0. With `dword_channels` each
     /// dword obeys its own channel's mask.
-    ScratchBlock { access: Access, registers: u8, offset: u16, dword_channels: bool },
+    ScratchBlock {
+        access: Access,
+        registers: u8,
+        offset: u16,
+        dword_channels: bool,
+    },
     /// With `commit`, the response arrives once earlier writes are visible. `flush` is descriptor bits 12:8, which name
     /// caches to flush.
-    Fence { slm: bool, commit: bool, flush: u8 },
+    Fence {
+        slm: bool,
+        commit: bool,
+        flush: u8,
+    },
+    Image(ImageMessage),
     /// Dword 2 of the payload holds the barrier id.
     Barrier,
     /// The payload is a copy of r0.
@@ -161,6 +214,12 @@ pub struct Lengths {
 }
 
 impl Lengths {
+    /// Of a message whose `data` goes one way.
+    fn transfer(access: Access, header: bool, addresses: u32, data: u32) -> Self {
+        let (data, response) = if access == Access::Write { (data, 0) } else { (0, data) };
+        Self { header: header.into(), addresses, data, response }
+    }
+
     pub fn payload(self) -> u32 {
         self.header + self.addresses + self.data
     }
@@ -180,7 +239,7 @@ pub enum MessageError {
 }
 
 const HEADER_BIT: u32 = 1 << 19;
-const FUNCTION_BITS: u32 = HEADER_BIT - 1;
+const LENGTH_BITS: u32 = 0x1ff << 20;
 const SCRATCH_BIT: u32 = 1 << 18;
 const BARRIER: u32 = 4;
 /// Asks the gateway to notify the thread. Mesa and Beignet set it on a barrier; Intel's compiler, from Gen8, does not.
@@ -190,10 +249,7 @@ const END_WITHOUT_URB: u32 = 1 << 4;
 
 impl Message {
     pub fn lengths(self) -> Lengths {
-        let transfer = |access, header: bool, addresses, data| {
-            let (data, response) = if access == Access::Write { (data, 0) } else { (0, data) };
-            Lengths { header: header.into(), addresses, data, response }
-        };
+        let transfer = Lengths::transfer;
         let vectors = |lanes: u8, count: u32| u32::from(lanes / 8) * count;
         let addresses = |space: Space, lanes| vectors(lanes, if space.is_a64() { 2 } else { 1 });
         match self {
@@ -219,6 +275,7 @@ impl Message {
                 transfer(access, true, 0, registers.into())
             }
             Self::Fence { commit, .. } => transfer(Access::Read, true, 0, commit.into()),
+            Self::Image(message) => message.lengths(),
             Self::Barrier | Self::EndOfThread => transfer(Access::Write, false, 0, 1),
         }
     }
@@ -244,6 +301,7 @@ impl Message {
             | Self::ByteScattered { lanes, .. }
             | Self::DwordScattered { lanes, .. }
             | Self::QwordScattered { lanes, .. } => Some(lanes),
+            Self::Image(message) => message.lanes(),
             _ => None,
         }
     }
@@ -278,7 +336,11 @@ impl Message {
     /// Reads descriptors as [`SendInfo`] holds them, and checks their lengths against the message's own.
     pub fn decode(device: Device, sfid: u8, descriptor: u32, extended: u32) -> Result<Self, MessageError> {
         let unknown = MessageError::Unknown { sfid, descriptor };
-        let Some(message) = Self::parse(device, sfid, descriptor) else { return Err(unknown) };
+        // The upper half only serves bindless surfaces, and Mesa leaves a region there.
+        let extended = extended & 0xffff;
+        let (payload, response) = ((descriptor >> 25 & 0xf) + (extended >> 6 & 0xf), descriptor >> 20 & 0x1f);
+        let image = ImageMessage::parse(sfid, descriptor, payload as u8).map(Self::Image);
+        let Some(message) = image.or_else(|| Self::parse(device, sfid, descriptor)) else { return Err(unknown) };
         message.check(device).map_err(|reason| MessageError::Unsupported { message, reason })?;
 
         // Encoding it again shows whether `parse` passed over a bit that is set.
@@ -289,16 +351,13 @@ impl Message {
         };
         let (expected_sfid, function) = message.function(device);
         let lengths = message.lengths();
-        let differences = (descriptor ^ function ^ (lengths.header * HEADER_BIT)) & (HEADER_BIT | FUNCTION_BITS);
-        if sfid != expected_sfid || differences & !optional != 0 || descriptor >> 29 != 0 {
+        let differences = (descriptor ^ function ^ (lengths.header * HEADER_BIT)) & !LENGTH_BITS;
+        if sfid != expected_sfid || differences & !optional != 0 {
             return Err(unknown);
         }
-        // The upper half only serves bindless surfaces, and Mesa leaves a region there.
-        let extended = extended & 0xffff;
         if extended & !(0xf << 6) != 0 {
             return Err(MessageError::Extended(extended));
         }
-        let (payload, response) = ((descriptor >> 25) + (extended >> 6), descriptor >> 20 & 0x1f);
         if (payload, response) != (lengths.payload(), lengths.response) {
             return Err(MessageError::Length { message, payload, response });
         }
@@ -354,11 +413,12 @@ impl Message {
                 require(!slm || device.has_separate_slm, "it has no fence for local memory alone")?;
                 require(flush < 1 << 5, "a fence has five flush bits")
             }
+            Self::Image(message) => message.check(device),
             Self::Barrier | Self::EndOfThread => Ok(()),
         }
     }
 
-    /// The shared function and descriptor bits 18:0 of a message that passed `check`.
+    /// The shared function of a message that passed `check`, and its descriptor without lengths and header bit.
     fn function(self, device: Device) -> (u8, u32) {
         use sfid::{DATA_PORT_0 as PORT_0, DATA_PORT_1 as PORT_1};
         let space = self.space().unwrap_or(Space::Surface(0));
@@ -411,6 +471,7 @@ impl Message {
                 let index = if slm { surface::SLM.into() } else { 0 };
                 return (PORT_0, 7 << 14 | u32::from(commit) << 13 | u32::from(flush) << 8 | index);
             }
+            Self::Image(message) => return message.function(device),
             Self::Barrier if device.generation >= Generation::Gen8 => return (sfid::GATEWAY, BARRIER),
             Self::Barrier => return (sfid::GATEWAY, BARRIER | BARRIER_NOTIFY),
             Self::EndOfThread => return (sfid::THREAD_SPAWNER, END_WITHOUT_URB),
