@@ -138,7 +138,7 @@ mod tests {
     const BUILD: BuildId = BuildId([7; 16]);
 
     fn program() -> Program {
-        let data = ProgramData { bytes: vec![1, 2, 3], relocations: vec![] };
+        let data = ProgramData { bytes: vec![1, 2, 3], zeros: 0, relocations: vec![] };
         Program { device_id: 0x1912, kernels: vec![], data, bitcode: b"BC".to_vec() }
     }
 

@@ -142,6 +142,8 @@ pub enum Surface {
     /// The program-scope variables, [`crate::ProgramData`].
     ProgramData,
     Private,
+    /// The buffer of [`crate::printf`].
+    Printf,
     /// A global or constant argument. The surface starts at the first byte of the buffer or sub-buffer.
     Arg(u16),
 }
@@ -160,7 +162,8 @@ impl Signature {
         match surface {
             Surface::ProgramData => crate::pointer::PROGRAM_DATA_SLOT,
             Surface::Private => 2,
-            Surface::Arg(arg) => 3 + self.buffer_args().take_while(|&earlier| earlier < arg).count() as u8,
+            Surface::Printf => 3,
+            Surface::Arg(arg) => 4 + self.buffer_args().take_while(|&earlier| earlier < arg).count() as u8,
         }
     }
 

@@ -34,6 +34,13 @@ pub fn c_features(device: &Capabilities) -> Vec<Feature> {
     let table = [
         // The full profile requires it.
         ("__opencl_c_int64", true),
+        ("__opencl_c_atomic_order_acq_rel", true),
+        ("__opencl_c_atomic_order_seq_cst", true),
+        ("__opencl_c_atomic_scope_device", true),
+        ("__opencl_c_atomic_scope_all_devices", true),
+        ("__opencl_c_generic_address_space", true),
+        ("__opencl_c_program_scope_global_variables", true),
+        ("__opencl_c_work_group_collective_functions", true),
         ("__opencl_c_fp64", has_double(device)),
     ];
     present(&table, (3, 0))

@@ -9,6 +9,7 @@ pub mod kernel;
 pub mod language;
 pub mod options;
 pub mod pointer;
+pub mod printf;
 pub mod program;
 pub mod protocol;
 pub mod worker;

@@ -17,6 +17,16 @@ pub struct Program {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProgramData {
     pub bytes: Vec<u8>,
+    /// How many zero bytes follow them.
+    pub zeros: u32,
     /// Offsets of the `u64`s in `bytes` to which the loader adds the pointer to the data's start.
     pub relocations: Vec<u32>,
+}
+
+impl ProgramData {
+    pub const MAX_BYTES: u64 = 1 << 28;
+
+    pub fn size(&self) -> usize {
+        self.bytes.len() + self.zeros as usize
+    }
 }

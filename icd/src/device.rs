@@ -13,6 +13,12 @@ use std::sync::Arc;
 
 pub const QUEUE_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+const ATOMIC_CAPABILITIES: cl_bitfield = CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE
+    | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 /// The size of a thread at the usual width.
 const PREFERRED_GROUP_MULTIPLE: usize = 16;
 /// An estimate: the size of L3 varies by part, and the kernel does not report it.
@@ -116,12 +122,15 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
         }
         CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features(hardware)),
         CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST),
-        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => {
-            Answer::ulong(CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP)
+        CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(ATOMIC_CAPABILITIES),
+        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(ATOMIC_CAPABILITIES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
+            Answer::flag(true)
         }
-        CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(
-            CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP,
-        ),
+        CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+            Answer::size(cruller_abi::ProgramData::MAX_BYTES as usize)
+        }
+        CL_DEVICE_PRINTF_BUFFER_SIZE => Answer::size(cruller_abi::printf::RECORDS_END as usize),
         // 0 stands for the natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
@@ -145,8 +154,6 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-        | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
         | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
@@ -174,9 +181,6 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_IMAGE3D_MAX_DEPTH
         | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
         | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
-        | CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-        | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
-        | CL_DEVICE_PRINTF_BUFFER_SIZE
         | CL_DEVICE_PARTITION_PROPERTIES => Answer::size(0),
         CL_DEVICE_DOUBLE_FP_CONFIG
         | CL_DEVICE_HALF_FP_CONFIG

@@ -102,7 +102,9 @@ pub fn build_info(program: &Object<Program>, device: &Object<Device>, name: cl_p
             Some(BinaryType::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(BinaryType::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }),
-        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => Answer::size(0),
+        CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+            Answer::size(program.runtime.executable().map_or(0, |built| built.data_bytes()))
+        }
         _ => return Err(unknown_query(name)),
     })
 }

@@ -1,4 +1,4 @@
-// The 32-bit atomic functions of OpenCL C 1.1, and their `atom_` names from the 1.0 extensions.
+// The atomic functions of OpenCL C 1.1, and the `atom_` functions of the 32-bit and 64-bit extensions.
 
 #include "libocl.h"
 
@@ -28,6 +28,8 @@
     ATOMICS(atomic_, space, uint) \
     ATOMICS(atom_, space, int) \
     ATOMICS(atom_, space, uint) \
+    ATOMICS(atom_, space, long) \
+    ATOMICS(atom_, space, ulong) \
     BUILTIN float atomic_xchg(volatile space float *p, float x) { \
         return as_float(atomic_xchg((volatile space uint *)p, as_uint(x))); \
     }

@@ -28,7 +28,7 @@ ulong float_to_ulong(float) ROUTINE("float_to_ulong");
 #define EACH_INTEGER(M) \
     M(char, char, uchar) M(uchar, char, uchar) M(short, short, ushort) M(ushort, short, ushort) \
     M(int, int, uint) M(uint, int, uint) M(long, long, ulong) M(ulong, long, ulong)
-#define EACH_TYPE(M) EACH_INTEGER(M) M(float, int, uint)
+#define EACH_TYPE(M) EACH_INTEGER(M) M(half, short, ushort) M(float, int, uint) M(double, long, ulong)
 
 #define BITS(T) (8 * (int)sizeof(T))
 #define IS_SIGNED(T) ((T)-1 < 0)

@@ -2,27 +2,31 @@
 
 #include "libocl.h"
 
-#define MAGNITUDE(N, x) (as_int##N(x) & INT_MAX)
-#define INFINITY_BITS 0x7f800000
-#define SMALLEST_NORMAL_BITS 0x00800000
+// The classes are told by their bits, since a comparison may see a denormal as zero.
+#define MAGNITUDE(N, S, x) (as_##S##N(x) & MAX_OF(S))
+#define INFINITY_BITS(F, S) as_##S((F)INFINITY)
 
-#define COMPARISONS(N, F) \
-    BUILTIN int##N isequal(F##N a, F##N b) { return a == b; } \
-    BUILTIN int##N isnotequal(F##N a, F##N b) { return a != b; } \
-    BUILTIN int##N isgreater(F##N a, F##N b) { return a > b; } \
-    BUILTIN int##N isgreaterequal(F##N a, F##N b) { return a >= b; } \
-    BUILTIN int##N isless(F##N a, F##N b) { return a < b; } \
-    BUILTIN int##N islessequal(F##N a, F##N b) { return a <= b; } \
-    BUILTIN int##N islessgreater(F##N a, F##N b) { return a < b || a > b; } \
-    BUILTIN int##N isordered(F##N a, F##N b) { return a == a && b == b; } \
-    BUILTIN int##N isunordered(F##N a, F##N b) { return a != a || b != b; } \
-    BUILTIN int##N isnan(F##N x) { return MAGNITUDE(N, x) > INFINITY_BITS; } \
-    BUILTIN int##N isinf(F##N x) { return MAGNITUDE(N, x) == INFINITY_BITS; } \
-    BUILTIN int##N isfinite(F##N x) { return MAGNITUDE(N, x) < INFINITY_BITS; } \
-    BUILTIN int##N isnormal(F##N x) { return MAGNITUDE(N, x) >= SMALLEST_NORMAL_BITS && isfinite(x); } \
-    BUILTIN int##N signbit(F##N x) { return as_int##N(x) < 0; }
-COMPARISONS(, float)
-EACH_WIDTH(COMPARISONS, float)
+// `R` is the type of a result's elements, and `S` the integer of `F`'s size.
+#define COMPARISONS(N, F, S, R) \
+    BUILTIN R##N isequal(F##N a, F##N b) { return a == b; } \
+    BUILTIN R##N isnotequal(F##N a, F##N b) { return a != b; } \
+    BUILTIN R##N isgreater(F##N a, F##N b) { return a > b; } \
+    BUILTIN R##N isgreaterequal(F##N a, F##N b) { return a >= b; } \
+    BUILTIN R##N isless(F##N a, F##N b) { return a < b; } \
+    BUILTIN R##N islessequal(F##N a, F##N b) { return a <= b; } \
+    BUILTIN R##N islessgreater(F##N a, F##N b) { return a < b || a > b; } \
+    BUILTIN R##N isordered(F##N a, F##N b) { return a == a && b == b; } \
+    BUILTIN R##N isunordered(F##N a, F##N b) { return a != a || b != b; } \
+    BUILTIN R##N isnan(F##N x) { return MAGNITUDE(N, S, x) > INFINITY_BITS(F, S); } \
+    BUILTIN R##N isinf(F##N x) { return MAGNITUDE(N, S, x) == INFINITY_BITS(F, S); } \
+    BUILTIN R##N isfinite(F##N x) { return MAGNITUDE(N, S, x) < INFINITY_BITS(F, S); } \
+    BUILTIN R##N isnormal(F##N x) { return (as_##S##N(x) & INFINITY_BITS(F, S)) != (S)0 && isfinite(x); } \
+    BUILTIN R##N signbit(F##N x) { return as_##S##N(x) < (S)0; }
+
+#define COMPARISONS_OF(F, S) COMPARISONS(, F, S, int) EACH_WIDTH(COMPARISONS, F, S, S)
+COMPARISONS_OF(half, short)
+COMPARISONS_OF(float, int)
+COMPARISONS_OF(double, long)
 
 #define ANY_ALL_VECTOR(N, S) \
     BUILTIN int any(S##N x) { return __builtin_reduce_or(x) < 0; } \

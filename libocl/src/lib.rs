@@ -1,7 +1,8 @@
 //! The OpenCL C built-in library, as pieces of LLVM bitcode: one for each file of `cl/`.
 //!
-//! A function that treats each element of a vector alike is defined for scalars only, and the compiler derives its
-//! vector overloads when a program calls them. That keeps the library quick to build and to load.
+//! A function that treats each element of a vector alike is defined for scalars only, and one that takes pointers for
+//! one address space only. The compiler derives the other overloads when a program calls them, which keeps the library
+//! quick to build and to load.
 
 #![forbid(unsafe_code)]
 
@@ -12,6 +13,11 @@ pub const CLANG: &str = env!("CLANG");
 /// The directory of its `opencl-c-base.h`.
 pub const CLANG_HEADERS: &str = env!("CLANG_HEADERS");
 pub const LLVM_VERSION: &str = env!("LLVM_VERSION");
+
+pub fn symbols_starting_with(prefix: &str) -> impl Iterator<Item = &'static str> {
+    let first = SYMBOLS.partition_point(|&(name, _)| name < prefix);
+    SYMBOLS[first..].iter().map(|&(name, _)| name).take_while(move |name| name.starts_with(prefix))
+}
 
 /// One bitcode module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -32,7 +32,7 @@ impl Executable {
         for (kernel, &offset) in program.kernels.iter().zip(&code_offsets) {
             code.view().write(offset, &kernel.code);
         }
-        let data = (!program.data.bytes.is_empty()).then(|| load_data(device, &program.data)).transpose()?;
+        let data = (program.data.size() > 0).then(|| load_data(device, &program.data)).transpose()?;
         Ok(Arc::new(Self { program, options, code, code_offsets, data }))
     }
 
@@ -44,8 +44,12 @@ impl Executable {
         self.kernels().iter().position(|kernel| kernel.signature.name == name)
     }
 
+    pub(crate) fn initial_data(&self) -> &[u8] {
+        &self.program.data.bytes
+    }
+
     pub fn data_bytes(&self) -> usize {
-        self.program.data.bytes.len()
+        self.program.data.size()
     }
 
     pub(crate) fn to_binary(&self, build_id: BuildId) -> Vec<u8> {
@@ -54,7 +58,7 @@ impl Executable {
 }
 
 fn load_data(device: &Device, data: &abi::ProgramData) -> Result<Arc<Allocation>> {
-    let allocation = device.memory.allocate(data.bytes.len() as u64, Usage::Data)?;
+    let allocation = device.memory.allocate(data.size() as u64, Usage::Data)?;
     let start = allocation.pointer(0, pointer::PROGRAM_DATA_SLOT);
     allocation.view().write(0, &data.bytes);
     for &offset in &data.relocations {

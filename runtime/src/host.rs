@@ -76,6 +76,13 @@ impl<'a> View<'a> {
         unsafe { self.slice(offset, bytes.len()).start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
     }
 
+    pub fn to_vec(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.len];
+        // SAFETY: the range is alive for its lifetime, and the new vector lies outside it.
+        unsafe { self.start.copy_to_nonoverlapping(bytes.as_mut_ptr(), self.len) }
+        bytes
+    }
+
     pub fn read_u64(self, offset: usize) -> u64 {
         let word = self.slice(offset, 8).start.cast::<u64>();
         assert!(word.is_aligned(), "misaligned load");

@@ -1,6 +1,7 @@
 //! Kernel objects, and the snapshot of one that a launch takes.
 
 use crate::gpu::CurbeShape;
+use crate::printf::Printout;
 use crate::{Buffer, Device, Error, Executable, Limits, NdRange, Result, lock};
 use cruller_abi::{self as abi, ArgKind};
 use std::sync::{Arc, Mutex, Weak};
@@ -120,6 +121,7 @@ pub struct Launch {
     pub(crate) local_bytes: u32,
     /// The size of the private surface: a part for every hardware thread id.
     pub(crate) private_bytes: u64,
+    pub(crate) printout: Option<Printout>,
 }
 
 impl Launch {
@@ -135,7 +137,9 @@ impl Launch {
         fits(kernel, "private memory", private_bytes, device.limits.max_allocation_bytes)?;
         let (payload_bytes, max_payload_bytes) = CurbeShape::of(hardware, kernel).thread_bytes_and_limit();
         fits(kernel, "registers for its arguments", payload_bytes, max_payload_bytes)?;
-        Ok(Self { local_bytes: kernel.local_bytes, executable, kernel_index, args, range, private_bytes })
+        let prints = kernel.bindings.iter().any(|binding| binding.surface == abi::Surface::Printf);
+        let printout = prints.then(|| Printout::new(device, executable.clone())).transpose()?;
+        Ok(Self { printout, local_bytes: kernel.local_bytes, executable, kernel_index, args, range, private_bytes })
     }
 
     pub(crate) fn kernel(&self) -> &abi::Kernel {

@@ -19,6 +19,7 @@ mod gpu;
 mod host;
 mod kernel;
 mod ndrange;
+mod printf;
 mod program;
 mod queue;
 mod scheduler;

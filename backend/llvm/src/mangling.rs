@@ -18,20 +18,22 @@ const SCALARS: &[(&str, &str)] = &[
     ("d", "double"),
 ];
 
-const QUALIFIERS: &[(&str, &str)] = &[
-    ("U3AS1", "global "),
-    ("U3AS2", "constant "),
-    ("U3AS3", "local "),
-    ("U3AS4", "generic "),
-    ("V", "volatile "),
-    ("K", "const "),
-];
+const GENERIC: &str = "generic ";
+/// The private address space has no code.
+const SPACES: &[(&str, &str)] =
+    &[("U3AS1", "global "), ("U3AS2", "constant "), ("U3AS3", "local "), ("U3AS4", GENERIC)];
+const QUALIFIERS: &[(&str, &str)] = &[("V", "volatile "), ("K", "const ")];
 
-#[derive(Clone)]
+#[derive(Clone, Default, PartialEq)]
 struct Parameter {
+    /// Without the address space.
     text: String,
-    /// The code of a scalar, or of a vector's elements.
+    /// Of a qualified type, or of what a pointer points to.
+    space: Option<&'static str>,
+    is_pointer: bool,
+    /// The code of a scalar or of a vector's elements, or of those that a pointer may write.
     element: Option<&'static str>,
+    lanes: Option<u32>,
 }
 
 pub struct Overload<'a> {
@@ -51,19 +53,40 @@ impl<'a> Overload<'a> {
         Some(Self { name, parameters })
     }
 
-    /// The symbol of the overload that takes one element of each vector.
+    /// What the symbols of all overloads of this name start with.
+    pub fn symbol_prefix(&self) -> String {
+        format!("_Z{}{}", self.name.len(), self.name)
+    }
+
+    /// The symbol of the overload that takes one element of each vector, and a private pointer for a second result.
     pub fn scalar_symbol(&self) -> Option<String> {
         // A conversion carries the width in its name.
         let is_width = |c: char| self.name.starts_with("convert_") && c.is_ascii_digit();
         let name = self.name.replace(is_width, "");
-        let codes: Option<String> = self.parameters.iter().map(|parameter| parameter.element).collect();
+        let code = |(index, parameter): (usize, &Parameter)| match parameter.is_pointer {
+            true => Some(format!("P{}", parameter.element.filter(|_| index + 1 == self.parameters.len())?)),
+            false => parameter.element.map(str::to_owned),
+        };
+        let codes: Option<String> = self.parameters.iter().enumerate().map(code).collect();
         Some(format!("_Z{}{name}{}", name.len(), codes?))
+    }
+
+    /// If the last parameter points to a result: whether that is of `int`s, and its width.
+    pub fn second_result(&self) -> Option<(bool, Option<u32>)> {
+        let last = self.parameters.last().filter(|last| last.is_pointer)?;
+        Some((last.element? == "i", last.lanes))
+    }
+
+    /// Whether it is `other` with every pointer generic.
+    pub fn is_generic_form_of(&self, other: &Self) -> bool {
+        let generic = |it: &Parameter| Parameter { space: it.space.map(|_| GENERIC), ..it.clone() };
+        self.name == other.name && self.parameters.iter().cloned().eq(other.parameters.iter().map(generic))
     }
 }
 
 impl fmt::Display for Overload<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let parameters: Vec<_> = self.parameters.iter().map(|parameter| parameter.text.as_str()).collect();
+        let parameters: Vec<_> = self.parameters.iter().map(|it| [it.space.unwrap_or(""), &it.text].concat()).collect();
         write!(f, "{}({})", self.name, parameters.join(", "))
     }
 }
@@ -107,7 +130,7 @@ impl<'a> Parser<'a> {
 
     fn parameter(&mut self) -> Option<Parameter> {
         if let Some(&(code, name)) = SCALARS.iter().find(|(code, _)| self.eat(code)) {
-            return Some(Parameter { text: name.to_owned(), element: Some(code) });
+            return Some(Parameter { text: name.to_owned(), element: Some(code), ..Default::default() });
         }
         if self.eat("S") {
             let index = match self.number_field()? {
@@ -116,20 +139,35 @@ impl<'a> Parser<'a> {
             };
             return self.substitutions.get(index).cloned();
         }
-        let qualifiers: String = QUALIFIERS.iter().filter(|(code, _)| self.eat(code)).map(|(_, text)| *text).collect();
-        let compound = if !qualifiers.is_empty() {
-            Parameter { text: qualifiers + &self.parameter()?.text, element: None }
-        } else if self.eat("P") {
-            Parameter { text: self.parameter()?.text + " *", element: None }
+        let compound = if self.eat("P") {
+            let pointee = self.pointee()?;
+            Parameter { text: pointee.text + " *", is_pointer: true, ..pointee }
+        } else if self.eat("U7_Atomic") {
+            Parameter { text: format!("atomic_{}", self.parameter()?.text), ..Default::default() }
         } else if self.eat("Dv") {
             let width = self.number_field()?;
             let element = self.parameter()?;
-            Parameter { text: element.text + width, ..element }
+            Parameter { text: element.text + width, lanes: width.parse().ok(), ..element }
         } else {
-            Parameter { text: self.identifier()?.to_owned(), element: None }
+            Parameter { text: self.identifier()?.to_owned(), ..Default::default() }
         };
         self.substitutions.push(compound.clone());
         Some(compound)
+    }
+
+    /// It is always in an address space, so it counts as a qualified type even where no qualifier is spelled.
+    fn pointee(&mut self) -> Option<Parameter> {
+        let space = SPACES.iter().find(|(code, _)| self.eat(code)).map_or("", |&(_, text)| text);
+        let qualifiers: String = QUALIFIERS.iter().filter(|(code, _)| self.eat(code)).map(|(_, text)| *text).collect();
+        let plain = self.parameter()?;
+        if plain.space.is_some() && !plain.is_pointer {
+            return Some(plain);
+        }
+        let element = plain.element.filter(|_| qualifiers.is_empty() && !plain.is_pointer);
+        let text = qualifiers + plain.space.unwrap_or("") + &plain.text;
+        let qualified = Parameter { text, space: Some(space), is_pointer: false, element, ..plain };
+        self.substitutions.push(qualified.clone());
+        Some(qualified)
     }
 }
 
@@ -151,6 +189,15 @@ mod tests {
         assert_eq!(scalar("_Z5clampDv16_fff").unwrap(), "_Z5clampfff");
         assert_eq!(scalar("_Z5mad24Dv2_iS_S_").unwrap(), "_Z5mad24iii");
         assert_eq!(scalar("_Z17convert_int16_satDv16_f").unwrap(), "_Z15convert_int_satf");
+        assert_eq!(scalar("_Z6remquoDv4_fS_PU3AS3Dv4_i").unwrap(), "_Z6remquoffPi");
         assert_eq!(scalar("_Z6vload4mPKf"), None);
+    }
+
+    #[test]
+    fn named_address_spaces_lead_to_the_generic_one() {
+        let parse = |symbol| Overload::parse(symbol).unwrap();
+        let generic = parse("_Z1fPU3AS4VU7_AtomiciPU3AS4i12memory_orderS4_");
+        assert!(generic.is_generic_form_of(&parse("_Z1fPU3AS1VU7_AtomiciPi12memory_orderS4_")));
+        assert!(!generic.is_generic_form_of(&parse("_Z1fPU3AS1VU7_AtomicjPj12memory_orderS4_")));
     }
 }

@@ -1,7 +1,7 @@
 //! The functions that stand for operations of our IR in LLVM IR. `libocl` and the passes call them.
 
 use crate::llvm::{Builder, Type, Value};
-use cruller_abi::{Half, LaunchValue};
+use cruller_abi::{Half, LaunchValue, Surface, pointer};
 use cruller_codegen::ir::{MathFunction, Op, Sign};
 
 const PREFIX: &str = "gpu.";
@@ -16,6 +16,10 @@ pub enum Primitive {
     ArgDword,
     /// Takes `cl_mem_fence_flags`.
     Fence,
+    /// An `i32` that the library cannot know when it is built.
+    Constant(u32),
+    /// Local memory for the library. Takes constant sizes: one for each work-item of the largest group, and one more.
+    GroupScratch,
 }
 
 impl Primitive {
@@ -34,6 +38,10 @@ impl Primitive {
             "work_dim" => Plain(Op::Launch(LaunchValue::WorkDim)),
             "arg_dword" => Self::ArgDword,
             "fence" => Self::Fence,
+            "local_tag" => Self::Constant(pointer::LOCAL_TAG),
+            "private_tag" => Self::Constant(pointer::PRIVATE_TAG),
+            "group_scratch" => Self::GroupScratch,
+            "printf_buffer" => Plain(Op::AddressOf(Surface::Printf)),
             "barrier" => Plain(Op::Barrier),
             "mul_hi.i32" | "mul_hi.i64" => Plain(Op::MulHi(Sign::Signed)),
             "mul_hi.u32" | "mul_hi.u64" => Plain(Op::MulHi(Sign::Unsigned)),

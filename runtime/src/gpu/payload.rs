@@ -113,6 +113,7 @@ fn pointer_to(launch: &Launch, surface: Surface) -> u64 {
         Surface::ProgramData => {
             launch.executable.data.as_ref().map_or(0, |data| data.pointer(0, signature.slot(surface)))
         }
+        Surface::Printf => launch.printout.as_ref().map_or(0, |it| it.buffer.pointer(0, signature.slot(surface))),
         Surface::Private => u64::from(abi::pointer::PRIVATE_TAG) << 32,
         Surface::Arg(arg) => launch.buffer(arg).map_or(0, |buffer| {
             let is_same = |other: &u16| launch.buffer(*other).is_some_and(|other| Arc::ptr_eq(other, buffer));

@@ -5,6 +5,7 @@ use super::clock::Calibration;
 use super::walker::Encoder;
 use super::{Allocation, Usage};
 use crate::event::EventId;
+use crate::printf::Printout;
 use crate::{Device, Error, Event, Launch, Result, Status};
 use cruller_isa::commands::PipeControl;
 use std::collections::VecDeque;
@@ -69,11 +70,15 @@ struct Accepted {
 pub struct Fence {
     results: Arc<Allocation>,
     sequence: u64,
+    printouts: Vec<Printout>,
 }
 
 impl Fence {
+    /// Then writes what the batch printed, even if it hung, since that may say why.
     pub fn wait(&self) -> io::Result<()> {
-        self.results.buffer.wait(None).map(drop)
+        self.results.buffer.wait(None)?;
+        self.printouts.iter().for_each(Printout::print);
+        Ok(())
     }
 }
 
@@ -99,12 +104,17 @@ impl Ring {
     /// command may be in the ring, and its event is not.
     pub fn run(&mut self, event: &Arc<Event>, launches: Vec<Launch>) -> Result<()> {
         event.record(|times| times.submitted = self.device.clock.now());
+        let prints = launches.iter().any(|launch| launch.printout.is_some());
         let encoded = self.encode(event, &launches);
         if let Some(cargo) = self.last_cargo() {
             cargo.launches.extend(launches);
         }
         encoded?;
         assert!(self.end_with_last_batch(event), "a command has a batch to end with");
+        // Each such launch holds megabytes, and it is the number of batches that holds an application back.
+        if prints {
+            self.submit();
+        }
         Ok(())
     }
 
@@ -203,7 +213,8 @@ impl Ring {
 
     pub fn oldest_fence(&self) -> Option<Fence> {
         let oldest = self.in_flight.front()?;
-        Some(Fence { results: oldest.batch.memory.results.clone(), sequence: oldest.sequence })
+        let printouts = oldest.cargo.launches.iter().filter_map(|launch| launch.printout.clone()).collect();
+        Some(Fence { results: oldest.batch.memory.results.clone(), sequence: oldest.sequence, printouts })
     }
 
     /// Removes the batch of `fence`, which has been waited for, and lets go of all that it used.

@@ -1,7 +1,10 @@
 //! The cases, by subject. Each checks the device against the specification or against a computation on the host.
 
+mod address_spaces;
 mod api;
 mod buffers;
+mod c11_atomics;
+mod collectives;
 mod control_flow;
 mod events;
 mod floats;
@@ -10,6 +13,7 @@ mod launches;
 mod linking;
 mod memory;
 mod partial_groups;
+mod printf;
 mod programs;
 mod work_groups;
 
@@ -29,6 +33,10 @@ pub fn all() -> Vec<Case> {
         control_flow::CASES,
         memory::CASES,
         work_groups::CASES,
+        &collectives::cases(),
+        &c11_atomics::cases(),
+        address_spaces::CASES,
+        printf::CASES,
     ]
     .concat()
 }

@@ -42,7 +42,7 @@ impl<'a> Memory<'a> {
                 _ => None,
             },
             Surface::ProgramData => self.launch.program_data,
-            Surface::Private => None,
+            Surface::Private | Surface::Printf => None,
         }
     }
 

@@ -24,6 +24,11 @@ impl Interface {
         for inst in unit.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts) {
             let writes = !matches!(inst.op, Op::Load(_));
             match (inst.op, inst.op.access().map(|access| access.address)) {
+                // An access by its pointer names no surface.
+                (Op::Launch(value @ LaunchValue::Pointer { surface: Surface::Printf, .. }), _) => {
+                    values.insert(value);
+                    surfaces.insert(Surface::Printf, true);
+                }
                 (Op::Launch(value), _) => _ = values.insert(value),
                 (Op::LocalId(dimension), _) => _ = local_ids.insert(dimension),
                 (Op::Barrier, _) => uses_barrier = true,

@@ -61,7 +61,7 @@ impl Span {
                 let arg = &signature.args[usize::from(arg)];
                 arg.is_restrict || arg.kind == ArgKind::Constant
             }
-            Surface::ProgramData | Surface::Private => true,
+            Surface::ProgramData | Surface::Private | Surface::Printf => true,
         };
         match (self.access.address, other.access.address) {
             (a, b) if a == b => true,

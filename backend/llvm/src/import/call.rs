@@ -4,9 +4,10 @@ use super::function::{Importer, Parts};
 use super::{layout, unsupported};
 use crate::llvm::Value;
 use crate::primitive::Primitive;
-use cruller_abi::LaunchValue;
+use cruller_abi::{GROUP_ITEMS, LaunchValue};
 use cruller_codegen::ir::Sign::{Signed, Unsigned};
-use cruller_codegen::ir::{FunctionId, MathFunction, Op, Rounding};
+use cruller_codegen::ir::{FunctionId, MathFunction, Op, Operand, Rounding};
+use smallvec::smallvec;
 
 /// Bits of `cl_mem_fence_flags`.
 const LOCAL_FENCE: u64 = 1;
@@ -30,6 +31,10 @@ impl<'c> Importer<'_, '_, 'c> {
                 (Primitive::PerDimension(op), Some(dimension @ 0..3), _) => (op(dimension as u8), &[][..]),
                 (Primitive::ArgDword, Some(arg), Some(dword)) => {
                     (Op::Launch(LaunchValue::ArgDword { arg: arg as u16, dword: dword as u16 }), &[][..])
+                }
+                (Primitive::Constant(value), ..) => return Ok(smallvec![Operand::i32(value)]),
+                (Primitive::GroupScratch, Some(per_item), Some(more)) => {
+                    return Ok(smallvec![self.group_scratch(per_item * u64::from(GROUP_ITEMS) + more)?]);
                 }
                 (Primitive::Fence, flags, _) => {
                     let flags = flags.unwrap_or(LOCAL_FENCE | GLOBAL_FENCE);

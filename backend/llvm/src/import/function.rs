@@ -92,6 +92,10 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
         Ok(self.emit(Op::PtrAdd, &[tagged(LOCAL_TAG, 0), offset], Type::Ptr))
     }
 
+    pub fn group_scratch(&mut self, bytes: u64) -> Result<Operand, String> {
+        Ok(tagged(LOCAL_TAG, self.variables.group_scratch(bytes)?))
+    }
+
     fn terminator(&mut self, block: Block<'c>, inst: Value<'c>) -> Result<Terminator, String> {
         Ok(match (inst.opcode(), &inst.successors()[..]) {
             (Some(Opcode::LLVMRet), _) if inst.operand_count() == 0 => Terminator::Return(Vec::new()),

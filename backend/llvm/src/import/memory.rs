@@ -3,8 +3,9 @@
 use super::function::{Importer, Parts};
 use super::{layout, unsupported};
 use crate::llvm::{self, AtomicKind, Opcode, Value};
+use crate::primitive::Primitive;
 use cruller_codegen::ir::Sign::{Signed, Unsigned};
-use cruller_codegen::ir::{Access, Address, AtomicOp, Op, Operand, Relation, Type};
+use cruller_codegen::ir::{Access, Address, AtomicOp, Op, Operand, Relation, Space, Type};
 use smallvec::smallvec;
 
 /// A stretch of a value in memory.
@@ -23,7 +24,7 @@ struct Place {
 
 impl<'c> Importer<'_, '_, 'c> {
     fn place(&mut self, inst: Value<'c>, pointer: Value<'c>) -> Result<Place, String> {
-        let address = Address::Pointer(layout::space(pointer.ty())?);
+        let address = Address::Pointer(narrowest_space(pointer)?);
         let align = inst.alignment().min(128) as u8;
         // An atomic access must reach memory each time, as a volatile one must.
         let volatile = inst.is(Opcode::LLVMAtomicCmpXchg) || inst.is_volatile() || inst.is_atomic_access();
@@ -120,10 +121,11 @@ impl<'c> Importer<'_, '_, 'c> {
 
     pub fn atomic(&mut self, inst: Value<'c>) -> Result<Parts, String> {
         use AtomicKind::*;
-        if inst.operand(1).ty().int_bits() != Some(32) {
+        let Some(bits @ (32 | 64)) = inst.operand(1).ty().int_bits() else {
             return Err(format!("atomics on {} are not supported", inst.operand(1).ty()));
-        }
+        };
         let Place { pointer, access } = self.place(inst, inst.operand(0))?;
+        let access = Access { element_bytes: (bits / 8) as u8, ..access };
         let operand = self.scalar(inst.operand(1))?;
         if inst.is(Opcode::LLVMAtomicCmpXchg) {
             let new = self.scalar(inst.operand(2))?;
@@ -144,6 +146,19 @@ impl<'c> Importer<'_, '_, 'c> {
             _ => return unsupported(inst),
         };
         Ok(smallvec![self.apply(Op::Atomic(operation, access), &[pointer, operand])])
+    }
+}
+
+/// A generic pointer that was cast from a named address space still points into it. The library casts most pointers so.
+fn narrowest_space(mut pointer: Value) -> Result<Space, String> {
+    loop {
+        let space = layout::space(pointer.ty())?;
+        let is_derived = matches!(pointer.opcode(), Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMGetElementPtr))
+            || matches!(Primitive::called_by(pointer), Some(Primitive::Plain(Op::PtrAdd)));
+        if space != Space::Generic || !is_derived {
+            return Ok(space);
+        }
+        pointer = pointer.operand(0);
     }
 }
 

@@ -9,7 +9,7 @@ use cruller_codegen::ir::Space;
 use rustc_hash::FxHashMap;
 
 /// For each of the three kinds of memory. It keeps offsets in 32 bits; a device's own limits are lower.
-const MOST_BYTES: u64 = 1 << 28;
+const MOST_BYTES: u64 = ProgramData::MAX_BYTES;
 
 /// Appends a variable to an area, and gives its offset. Dword alignment lets the back end use dword messages.
 fn place(end: &mut u32, size: u64, align: u32, area: &str) -> Result<u32, String> {
@@ -34,20 +34,27 @@ impl<'c> ProgramVariables<'c> {
     pub fn lay_out(module: &Module<'c>) -> Result<(Self, ProgramData), String> {
         let mut this = Self { offsets: FxHashMap::default() };
         let mut contents = Vec::new();
-        let mut end = 0;
         for variable in module.variables().map(Value::from) {
             if variable.name().starts_with("llvm.") || layout::space(variable.ty())? == Space::Local {
                 continue;
             }
             let value = variable.initializer().ok_or_else(|| format!("undefined variable '{}'", variable.name()))?;
-            let offset = place_global(module, &mut end, variable, "program-scope")?;
-            this.offsets.insert(variable, offset);
-            contents.push((offset, value));
+            contents.push((variable, value));
         }
-        let mut data = ProgramData { bytes: vec![0; end as usize], relocations: Vec::new() };
+        // Large arrays of zeros are common in global memory, and last they need not be stored.
+        let is_blank = |&(variable, value): &(Value, Value)| {
+            layout::space(variable.ty()) == Ok(Space::Global) && (value.is_zero() || value.is_undefined())
+        };
+        contents.sort_by_key(is_blank);
+        let (mut end, mut stored) = (0, 0);
+        for entry @ (variable, _) in &contents {
+            this.offsets.insert(*variable, place_global(module, &mut end, *variable, "program-scope")?);
+            stored = if is_blank(entry) { stored } else { end };
+        }
+        let mut data = ProgramData { bytes: vec![0; stored as usize], zeros: end - stored, relocations: Vec::new() };
         let builder = Builder::new(module);
-        for (offset, value) in contents {
-            this.write(&builder, &mut data, offset as usize, value)?;
+        for (variable, value) in contents {
+            this.write(&builder, &mut data, this.offsets[&variable] as usize, value)?;
         }
         Ok((this, data))
     }
@@ -116,6 +123,8 @@ pub struct UnitVariables<'p, 'c> {
     program: &'p ProgramVariables<'c>,
     local: FxHashMap<Value<'c>, u32>,
     private: FxHashMap<Value<'c>, u32>,
+    /// The offset of the library's local memory of each size.
+    scratch: FxHashMap<u64, u32>,
     pub local_bytes: u32,
     pub private_bytes: u32,
 }
@@ -129,8 +138,8 @@ impl<'p, 'c> UnitVariables<'p, 'c> {
         program: &'p ProgramVariables<'c>,
         functions: &[Function<'c>],
     ) -> Result<Self, String> {
-        let (local, private) = Default::default();
-        let mut this = Self { program, local, private, local_bytes: 0, private_bytes: 0 };
+        let (local, private, scratch) = Default::default();
+        let mut this = Self { program, local, private, scratch, local_bytes: 0, private_bytes: 0 };
         let mut frame_start = FxHashMap::default();
         for &function in functions {
             let mut end = frame_start.get(&function).copied().unwrap_or(0);
@@ -150,6 +159,13 @@ impl<'p, 'c> UnitVariables<'p, 'c> {
 
     pub fn private_offset(&self, alloca: Value<'c>) -> u32 {
         self.private[&alloca]
+    }
+
+    pub fn group_scratch(&mut self, bytes: u64) -> Result<u32, String> {
+        if !self.scratch.contains_key(&bytes) {
+            self.scratch.insert(bytes, place(&mut self.local_bytes, bytes, 8, "local")?);
+        }
+        Ok(self.scratch[&bytes])
     }
 
     /// A local variable gets its place when the kernel first mentions it.

@@ -95,6 +95,14 @@ impl<'m, 'c> Builder<'m, 'c> {
         self.cast(Opcode::LLVMBitCast, value, to)
     }
 
+    /// Casts a pointer to the generic address space, and leaves any other value as it is.
+    pub fn as_generic(&self, value: Value<'c>) -> Value<'c> {
+        match value.ty().address_space() {
+            Some(_) => self.cast(Opcode::LLVMAddrSpaceCast, value, self.module.generic_pointer_type()),
+            None => value,
+        }
+    }
+
     /// The bits of a scalar, as an integer.
     pub fn bits(&self, value: Value<'c>) -> Value<'c> {
         self.bitcast(value, self.module.int_type(self.module.bits_of(value.ty()) as u32))
@@ -176,8 +184,9 @@ impl<'m, 'c> Builder<'m, 'c> {
     }
 
     pub fn ret(&self, value: Value<'c>) {
-        // SAFETY: the operand is live.
-        unsafe { LLVMBuildRet(self.raw(), value.0) };
+        let returned = if value.ty() == self.module.void_type() { std::ptr::null_mut() } else { value.0 };
+        // SAFETY: the operand is live, or is null for no result.
+        unsafe { LLVMBuildRet(self.raw(), returned) };
     }
 
     pub fn alloca(&self, ty: Type<'c>, align: u32) -> Value<'c> {
@@ -205,11 +214,12 @@ impl<'m, 'c> Builder<'m, 'c> {
     }
 
     fn offset(&self, pointer: Value<'c>, bytes: u64) -> Value<'c> {
-        assert!(pointer.ty().address_space().is_some());
-        if bytes == 0 {
-            return pointer;
-        }
-        let (byte, mut index) = (self.module.int_type(8), self.i64(bytes as i64).0);
+        if bytes == 0 { pointer } else { self.displace(pointer, self.i64(bytes as i64)) }
+    }
+
+    pub fn displace(&self, pointer: Value<'c>, bytes: Value<'c>) -> Value<'c> {
+        assert!(pointer.ty().address_space().is_some() && bytes.ty().int_bits().is_some());
+        let (byte, mut index) = (self.module.int_type(8), bytes.0);
         // SAFETY: the operands are a live pointer and one integer index.
         Value::new(unsafe { LLVMBuildGEP2(self.raw(), byte.0, pointer.0, &mut index, 1, UNNAMED) })
     }

@@ -164,6 +164,19 @@ impl<'c> Module<'c> {
         Type::new(unsafe { LLVMIntTypeInContext(self.context.raw(), bits) })
     }
 
+    pub fn global_pointer_type(&self) -> Type<'c> {
+        self.pointer_type(1)
+    }
+
+    pub fn generic_pointer_type(&self) -> Type<'c> {
+        self.pointer_type(4)
+    }
+
+    /// By SPIR's numbering.
+    fn pointer_type(&self, space: u16) -> Type<'c> {
+        Type::new(self.context.ptr_type(space.into()).as_type_ref())
+    }
+
     pub fn void_type(&self) -> Type<'c> {
         Type::new(self.context.void_type().as_type_ref())
     }

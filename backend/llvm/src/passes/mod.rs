@@ -4,9 +4,11 @@
 
 mod convergence;
 mod copy_arguments;
+mod derive_overload;
 mod inline;
 mod link_builtins;
 mod lower_intrinsics;
+mod lower_printf;
 mod remove_gep;
 mod scalarize;
 
@@ -27,6 +29,7 @@ pub type Pass = fn(&Module, &Settings) -> Result<(), String>;
 
 pub const PASSES: &[(&str, Pass)] = &[
     ("promote", promote),
+    ("lower-printf", |module, _| lower_printf::run(module)),
     ("link-builtins", |module, _| link_builtins::run(module)),
     ("convergence", |module, _| convergence::run(module)),
     ("inline", inline::run),

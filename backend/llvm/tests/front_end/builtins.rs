@@ -148,8 +148,11 @@ fn the_macros_describe_the_device() {
         #error versions
         #endif
         #if defined __IMAGE_SUPPORT__ || defined cl_khr_fp64 || defined cl_khr_fp16 || defined __opencl_c_images \\
-            || defined cl_khr_subgroup_ballot || defined __opencl_c_atomic_scope_device || defined __FAST_RELAXED_MATH__
+            || defined cl_khr_subgroup_ballot || defined __opencl_c_pipes || defined __FAST_RELAXED_MATH__
         #error claims
+        #endif
+        #if defined __opencl_c_atomic_scope_device != (EXPECTED == 300)
+        #error features
         #endif
         kernel void k(global float *out) { *out *= 0.1; }";
     for options in ["-DEXPECTED=120 -Werror", "-DEXPECTED=300 -Werror -cl-std=CL3.0", "-DEXPECTED=110 -cl-std=CL1.1"] {

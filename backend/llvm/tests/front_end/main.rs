@@ -68,6 +68,7 @@ fn launch(items: usize, buffers: Vec<Vec<u8>>) -> Launch {
 /// Runs the last kernel, and gives the first buffer.
 fn run(program: &Imported, mut launch: Launch) -> Vec<u8> {
     let mut data = program.data.bytes.clone();
+    data.resize(program.data.size(), 0);
     for &at in &program.data.relocations {
         let field = data[at as usize..].first_chunk_mut().unwrap();
         let start = cruller_abi::pointer::slot_pointer(cruller_abi::pointer::PROGRAM_DATA_SLOT);

@@ -81,7 +81,7 @@ spell!(Rounding: "even" NearestEven, "down" Down, "up" Up, "zero" TowardZero,);
 spell!(MathFunction: "rcp" Reciprocal, "sqrt" Sqrt, "rsqrt" Rsqrt, "exp2" Exp2, "log2" Log2, "sin" Sin, "cos" Cos,);
 spell!(Space: "global" Global, "constant" Constant, "local" Local, "private" Private, "generic" Generic,);
 spell!(Half: "low" Low, "high" High,);
-spell!(Surface: "data" ProgramData, "private" Private, "arg" Arg(arg),);
+spell!(Surface: "data" ProgramData, "private" Private, "printf" Printf, "arg" Arg(arg),);
 spell!(Address:
     "ptr" Pointer(space), "surface" Surface(surface), "local" Local, "private" Private, "flat" Flat, "slot" Slot,
 );

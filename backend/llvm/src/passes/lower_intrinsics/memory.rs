@@ -6,7 +6,7 @@ use crate::llvm::{AttributeLoc, Builder, IntPredicate, Opcode, Type, Value, attr
 /// All of a `memmove` is in registers at once, and a longer run of accesses gains little on the loop.
 const LONGEST_UNROLLED: u64 = 128;
 
-pub fn lower<'c>(b: &Builder<'_, 'c>, name: &str, call: Value<'c>) -> Result<(), String> {
+pub fn lower<'c>(b: &Builder<'_, 'c>, name: &str, call: Value<'c>) {
     let [to, source, length, volatile] = [0, 1, 2, 3].map(|index| call.operand(index));
     let (fills, may_overlap, volatile) = (name.starts_with("memset"), name.starts_with("memmove"), !volatile.is_zero());
     let to_align = alignment(call, 0);
@@ -26,15 +26,15 @@ pub fn lower<'c>(b: &Builder<'_, 'c>, name: &str, call: Value<'c>) -> Result<(),
                 pending.drain(..).for_each(|(data, offset)| b.store(data, (to, to_align), offset, volatile));
             }
         }
-        return Ok(());
+        return;
     }
 
     let by_dwords = to_align.min(from_align) >= 4 && length.unsigned().is_some_and(|length| length % 4 == 0);
     let unit = if by_dwords { "uint" } else { "uchar" };
     let (length, void) = (b.resize(length, 64, false), b.module().void_type());
     if fills {
-        routine(b, &format!("fill.{unit}.{}", space(to)?), void, &[to, pattern(), length]);
-        return Ok(());
+        routine(b, &format!("fill.{unit}"), void, &[b.as_generic(to), pattern(), length]);
+        return;
     }
     let backwards = if may_overlap {
         let [to, from] = [to, source].map(|pointer| b.cast(Opcode::LLVMPtrToInt, pointer, length.ty()));
@@ -42,8 +42,7 @@ pub fn lower<'c>(b: &Builder<'_, 'c>, name: &str, call: Value<'c>) -> Result<(),
     } else {
         b.i32(0)
     };
-    routine(b, &format!("copy.{unit}.{}.{}", space(to)?, space(source)?), void, &[to, source, length, backwards]);
-    Ok(())
+    routine(b, &format!("copy.{unit}"), void, &[b.as_generic(to), b.as_generic(source), length, backwards]);
 }
 
 /// Up to four dwords at a time, then the odd bytes.
@@ -68,10 +67,4 @@ fn alignment(call: Value, index: u32) -> u32 {
     let call = call.as_call().expect("an intrinsic is called");
     let stated = call.get_enum_attribute(AttributeLoc::Param(index), attribute_kind("align"));
     stated.map_or(1, |align| align.get_enum_value() as u32)
-}
-
-fn space(pointer: Value) -> Result<&'static str, String> {
-    let names = ["private", "global", "constant", "local"];
-    let name = pointer.ty().address_space().and_then(|space| names.get(space as usize));
-    name.copied().ok_or_else(|| format!("a long copy through a '{}' is not supported", pointer.ty()))
 }

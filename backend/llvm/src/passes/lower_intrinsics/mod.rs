@@ -46,7 +46,7 @@ fn lower_all(module: &Module) -> Result<(), String> {
                 continue;
             }
             Some(name) if ["memcpy.", "memmove.", "memset."].iter().any(|prefix| name.starts_with(prefix)) => {
-                memory::lower(&builder, name, inst)?;
+                memory::lower(&builder, name, inst);
                 inst.erase();
                 continue;
             }

@@ -30,10 +30,3 @@
 EACH_TYPE(COPIES_OF)
 
 BUILTIN void wait_group_events(int count, event_t *events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
-
-// The declaration that clang makes on demand has a generic pointer, even in a language that has none.
-#define GENERIC __attribute__((opencl_generic))
-void wait_through_generic(int, GENERIC event_t *) __asm__("_Z17wait_group_eventsiPU3AS49ocl_event");
-__attribute__((always_inline)) void wait_through_generic(int count, GENERIC event_t *events) {
-    wait_group_events(count, 0);
-}
