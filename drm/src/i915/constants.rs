@@ -63,6 +63,10 @@ constants! {
         mmap_offset: u64 = "I915_MMAP_OFFSET_" { GTT = 0, WC = 1, WB = 2, UC = 3 }
         /// For `GemSetCaching::caching`.
         caching: u32 = "I915_CACHING_" { NONE = 0, CACHED = 1, DISPLAY = 2 }
+        /// For `GemSetTiling::tiling_mode`.
+        tiling: u32 = "I915_TILING_" { NONE = 0, X = 1, Y = 2 }
+        /// The address bits that flip bit 6 of a tiled object.
+        swizzle: u32 = "I915_BIT_6_" { SWIZZLE_NONE = 0, SWIZZLE_9 = 1, SWIZZLE_9_10 = 2 }
         /// For `QueryItem::query_id`.
         query: u64 = "DRM_I915_QUERY_" { TOPOLOGY_INFO = 1 }
         /// Added to `RegisterRead::offset`.

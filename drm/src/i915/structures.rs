@@ -47,6 +47,10 @@ structures! {
     GemMmapOffset = "drm_i915_gem_mmap_offset" { handle: u32, pad: u32, offset: u64, flags: u64, extensions: u64 }
     GemSetDomain = "drm_i915_gem_set_domain" { handle: u32, read_domains: u32, write_domain: u32 }
     GemSetCaching = "drm_i915_gem_caching" { handle: u32, caching: u32 }
+    GemSetTiling = "drm_i915_gem_set_tiling" { handle: u32, tiling_mode: u32, stride: u32, swizzle_mode: u32 }
+    GemGetTiling = "drm_i915_gem_get_tiling" {
+        handle: u32, tiling_mode: u32, swizzle_mode: u32, phys_swizzle_mode: u32,
+    }
     GemBusy = "drm_i915_gem_busy" { handle: u32, busy: u32 }
     /// A negative timeout waits for ever.
     GemWait = "drm_i915_gem_wait" { bo_handle: u32, flags: u32, timeout_ns: i64 }
@@ -105,6 +109,8 @@ requests! {
     GemBusy = "I915_GEM_BUSY", BOTH, I915 + 0x17, PlainRequest;
     GemCreate = "I915_GEM_CREATE", BOTH, I915 + 0x1b, PlainRequest;
     GemSetDomain = "I915_GEM_SET_DOMAIN", WRITE, I915 + 0x1f, PlainRequest;
+    GemSetTiling = "I915_GEM_SET_TILING", BOTH, I915 + 0x21, PlainRequest;
+    GemGetTiling = "I915_GEM_GET_TILING", BOTH, I915 + 0x22, PlainRequest;
     GemGetAperture = "I915_GEM_GET_APERTURE", READ, I915 + 0x23, PlainRequest;
     GemMmapOffset = "I915_GEM_MMAP_OFFSET", BOTH, I915 + 0x24, PlainRequest;
     Execbuffer = "I915_GEM_EXECBUFFER2", WRITE, I915 + 0x29;

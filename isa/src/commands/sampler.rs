@@ -14,6 +14,8 @@ layouts! {
         mip_filter: u32 = "Mip Mode Filter", all(20, 21);
         lod_preclamp: bool = "LOD PreClamp Enable", bit(28).until(Gen75);
         lod_preclamp_mode: u32 = "LOD PreClamp Mode", all(27, 28).since(Gen8);
+        /// For cube maps alone. Intel's compiler sets it.
+        cube_override: bool = "Cube Surface Control Mode", bit(32);
         max_lod: u32 = "Max LOD", all(40, 51);
         min_lod: u32 = "Min LOD", all(52, 63);
         /// From the dynamic state base.
@@ -23,6 +25,7 @@ layouts! {
         address_v: u32 = "TCY Address Control Mode", all(99, 101);
         address_u: u32 = "TCX Address Control Mode", all(102, 104);
         unnormalized: bool = "Non-normalized Coordinate Enable", bit(106);
+        trilinear_quality: u32 = "Trilinear Filter Quality", all(107, 108);
         /// The coordinate is rounded to the sampler's fixed point, and not truncated.
         round_r_min: bool = "R Address Min Filter Rounding Enable", bit(109);
         round_r_mag: bool = "R Address Mag Filter Rounding Enable", bit(110);

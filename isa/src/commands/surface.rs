@@ -1,7 +1,7 @@
 //! Surface state and binding tables.
 
 use super::layout::{all, bit, split};
-use crate::device::Generation::{self, Gen8, Gen9, Gen75};
+use crate::device::Generation::{self, Gen8, Gen9, Gen11, Gen75};
 
 layouts! {
     /// Describes a buffer or an image. It is aligned to its own size.
@@ -22,6 +22,8 @@ layouts! {
         address: u64 = "Surface Base Address", split((32, 63), (256, 319)).address();
         /// In fours: of rows or, for 1D surfaces from Gen9, of texels.
         array_pitch: u32 = "Surface QPitch", all(32, 46).since(Gen8);
+        /// Not in `genxml` before Gen12; from `hw_cmds_generated_gen11.inl` of Intel's driver.
+        keep_all_taps: bool = "Sample Tap Discard Disable", bit(47).since(Gen11);
         mocs: u32 = "MOCS", split((176, 179), (56, 62));
         /// Width, height, depth and pitch are each stored less one.
         width: u32 = "Width", all(64, 77);

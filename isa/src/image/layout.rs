@@ -121,6 +121,8 @@ impl ImageLayout {
             tile_walk_y: self.tiling == Tiling::Y,
             horizontal_alignment: u32::from(generation >= Gen8),
             vertical_alignment: 1,
+            // As Intel's driver does (its `image_gen11.cpp`).
+            keep_all_taps: self.format.channels()[3].is_some(),
             // No level is in a mip tail (Mesa `isl_surface_state.c`).
             mip_tail_start: 15,
             select_red,

@@ -13,7 +13,7 @@ use super::group::Group;
 use super::host_float::DefaultFloatMode;
 use super::junk;
 use super::lanes::first_lanes;
-use super::port::{Surfaces, Target};
+use super::port::{Images, Surfaces, Target};
 use super::thread::{Thread, layout};
 use super::violation::{Outcome, require};
 use super::walker::{Control, Stats, Stop, Walker};
@@ -122,6 +122,7 @@ impl<'a> Dispatch<'a> {
         let mut id_sets = self.thread_ids[worker * share..][..share].chunks_exact(self.masks.len()).cycle();
         let slm: Vec<AtomicU64> = (0..self.walker.slm_bytes.div_ceil(8)).map(|_| 0.into()).collect();
         let surfaces = Surfaces::new(self.walker, self.code.memory);
+        let images = Images::new(self.walker.images, self.code.memory);
         let mut threads = vec![Thread::default(); self.masks.len()];
         // Small enough to share uneven work, large enough for neighbouring groups to meet in one host cache.
         let batch = ((self.end_group - self.first_group) / (16 * workers as u64)).clamp(1, 64);
@@ -134,7 +135,7 @@ impl<'a> Dispatch<'a> {
             }
             for (number, ids) in (first..self.end_group.min(first + batch)).zip(&mut id_sets) {
                 let seed = junk::mix(self.control.seed ^ junk::mix(number));
-                let mut group = self.start_group(number, seed, &surfaces, &slm, ids, &mut threads);
+                let mut group = self.start_group(number, seed, (&surfaces, &images), &slm, ids, &mut threads);
                 stats += group
                     .run(kernel, &mut threads, &watch, seed >> 40)
                     .inspect_err(|_| self.failed.store(true, Relaxed))?;
@@ -146,7 +147,7 @@ impl<'a> Dispatch<'a> {
         &'g self,
         number: u64,
         seed: u64,
-        surfaces: &'g Surfaces<'g>,
+        (surfaces, images): (&'g Surfaces<'g>, &'g Images<'g>),
         slm: &'g [AtomicU64],
         ids: &[u32],
         threads: &mut [Thread],
@@ -166,13 +167,13 @@ impl<'a> Dispatch<'a> {
         let flags =
             (u32::from(walker.barrier_enable) * BARRIER_ENABLE) | (u32::from(walker.slm_bytes != 0) * SLM_ENABLE);
         let shared = barrier_id | flags & !device.barrier_id_mask;
-        let size_field = walker.scratch.map_or(0, |scratch| scratch.size_field.into());
+        let r0_3 = walker.sampler_table | walker.scratch.map_or(0, |scratch| u32::from(scratch.size_field));
         for (index, thread) in threads.iter_mut().enumerate() {
             thread.restart(self.masks[index], seed.wrapping_add(index as u64));
             let scratch =
                 walker.scratch.map_or(0, |scratch| scratch.offset as u32 + ids[index] * scratch.bytes_per_thread);
             thread.identity = scratch | ids[index];
-            let r0 = [slm_index.unwrap_or(0) << 24, id[0], shared, size_field, 0, thread.identity, id[1], id[2]];
+            let r0 = [slm_index.unwrap_or(0) << 24, id[0], shared, r0_3, 0, thread.identity, id[1], id[2]];
             (0..).step_by(4).zip(r0).for_each(|(offset, dword)| thread.registers.set_dword(offset, dword));
             let payload = &walker.payloads[index];
             thread.registers.0[GRF_BYTES as usize..][..payload.len()].copy_from_slice(payload);
@@ -182,6 +183,7 @@ impl<'a> Dispatch<'a> {
             code: self.code,
             id,
             surfaces,
+            images,
             flat: Target::flat(memory),
             slm: Target::local(memory, Window::over(slm).first(walker.slm_bytes.into())),
             slm_index,

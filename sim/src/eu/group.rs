@@ -4,7 +4,7 @@ use super::barrier::Barrier;
 use super::code::{Block, Code, Exit, Kernel};
 use super::dispatch::Watch;
 use super::lanes::CodeOffset;
-use super::port::{Surfaces, Target};
+use super::port::{Images, Surfaces, Target};
 use super::thread::{Status, Thread, layout};
 use super::violation::Violation;
 use super::walker::{Stats, Stop, Walker};
@@ -17,6 +17,7 @@ pub struct Group<'a> {
     pub code: Code<'a>,
     pub id: [u32; 3],
     pub surfaces: &'a Surfaces<'a>,
+    pub images: &'a Images<'a>,
     /// What A64 messages address.
     pub flat: Target<'a>,
     pub slm: Target<'a>,

@@ -31,7 +31,7 @@ use code::{Code, Kernel, KernelCache};
 use dispatch::Dispatch;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tuned::Tier;
-pub use walker::{Control, Fault, Scratch, Stats, Stop, Surface, Walker};
+pub use walker::{Control, Fault, Image, ImageState, ImageUse, Sampler, Scratch, Stats, Stop, Surface, Walker};
 
 /// All EUs of one GPU. Keep one for the life of the device: it holds the decoded kernels and the host threads.
 #[derive(Default)]

@@ -3,6 +3,8 @@
 use std::sync::atomic::AtomicBool;
 
 use cruller_isa::Device;
+use cruller_isa::commands::{AddressMode, Filter};
+use cruller_isa::image::ImageLayout;
 
 /// One GPGPU_WALKER with the state it runs under, as plain data.
 pub struct Walker<'a> {
@@ -41,6 +43,11 @@ pub struct Walker<'a> {
     pub general_state_size: u64,
     /// Decodes a binding table entry, or says why it cannot be used. Called on an entry's first use by a host thread.
     pub binding_table: &'a (dyn Fn(u8) -> Result<Surface, String> + Sync),
+    pub images: &'a dyn ImageState,
+    /// The descriptor's Sampler State Pointer.
+    pub sampler_table: u32,
+    /// Enforces the rules that some shipping driver ignores, too.
+    pub all_rules: bool,
 }
 
 /// The scratch space of MEDIA_VFE_STATE.
@@ -62,6 +69,47 @@ pub enum Surface {
     Buffer { address: u64, bytes: u64, raw: bool },
     /// Any other surface type.
     Image,
+}
+
+/// Decodes the state of images and samplers, or says why it cannot be used. Each host thread asks on first use.
+pub trait ImageState: Sync {
+    /// A binding table entry; `None` is a null surface.
+    fn image(&self, index: u8, usage: ImageUse) -> Result<Option<Image>, String>;
+
+    /// The sampler state at `offset` from the dynamic state base.
+    fn sampler(&self, offset: u32) -> Result<Sampler, String>;
+}
+
+/// The kind of message that uses an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageUse {
+    Sample,
+    TypedRead,
+    TypedWrite,
+    BlockRead,
+    BlockWrite,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Image {
+    pub layout: ImageLayout,
+    pub address: u64,
+    /// The shader channel selects of red, green, blue and alpha.
+    pub selects: [u32; 4],
+    /// Bit 6 of tiled addresses is swizzled.
+    pub swizzled: bool,
+}
+
+/// A sampler state. Arrays are for u, v and r.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sampler {
+    pub filter: Filter,
+    pub address: [AddressMode; 3],
+    /// The coordinate is rounded to fixed point, and not truncated.
+    pub rounds: [bool; 3],
+    pub normalized: bool,
+    /// The bits of red, green, blue and alpha.
+    pub border: [u32; 4],
 }
 
 /// How a walker is run and stopped.

@@ -7,6 +7,7 @@ mod contexts;
 mod execbuffer;
 mod objects;
 mod parameters;
+mod tiling;
 mod user_memory;
 
 use std::collections::HashMap;
@@ -73,6 +74,8 @@ impl Model {
             .or_else(|| call.serve(|request| self.mmap_offset(request)))
             .or_else(|| call.serve(|request| self.set_domain(request)))
             .or_else(|| call.serve(|request| self.set_caching(request)))
+            .or_else(|| call.serve(|request| self.set_tiling(request)))
+            .or_else(|| call.serve(|request| self.get_tiling(request)))
             .or_else(|| call.serve(|request| self.create_context(request)))
             .or_else(|| call.serve(|request| self.destroy_context(request)))
             .or_else(|| call.serve(|request| self.get_context_param(request)))

@@ -60,12 +60,18 @@ enum Backing {
 
 pub struct Object {
     pub size: u64,
+    /// As `set_tiling` took it.
+    pub tiling: Mutex<u32>,
     backing: Backing,
     /// The last submission that lists it.
     last_use: AtomicU64,
 }
 
 impl Object {
+    fn new(size: u64, backing: Backing) -> Self {
+        Self { size, tiling: i915::tiling::NONE.into(), backing, last_use: 0.into() }
+    }
+
     pub fn host_address(&self) -> *mut u8 {
         match &self.backing {
             Backing::Own { mapping, .. } => mapping.as_mut_ptr(),
@@ -77,7 +83,7 @@ impl Object {
         matches!(self.backing, Backing::User { read_only: true, .. })
     }
 
-    fn is_userptr(&self) -> bool {
+    pub fn is_userptr(&self) -> bool {
         matches!(self.backing, Backing::User { .. })
     }
 
@@ -123,7 +129,7 @@ impl Model {
         let offset = self.pages.grow(size).map_err(|_| Errno::NOMEM)?;
         let mapping = self.pages.map(offset, size as usize).map_err(|_| Errno::NOMEM)?;
         let backing = Backing::Own { pages: self.pages.clone(), offset, mapping };
-        request.handle = Handles::add(&self.objects, Arc::new(Object { size, backing, last_use: 0.into() }))?;
+        request.handle = Handles::add(&self.objects, Arc::new(Object::new(size, backing)))?;
         request.size = size;
         Ok(())
     }
@@ -138,7 +144,7 @@ impl Model {
         let read_only = flags.contains(UserptrFlags::READ_ONLY);
         // Only these generations' page tables have a working read-only bit (Linux `gt/gen8_ppgtt.c`).
         require(!read_only || matches!(self.device.generation, Generation::Gen8 | Generation::Gen9), Errno::NODEV)?;
-        let object = Object { size, backing: Backing::User { address, read_only }, last_use: 0.into() };
+        let object = Object::new(size, Backing::User { address, read_only });
         if flags.contains(UserptrFlags::PROBE) {
             object.find_pages()?;
         }

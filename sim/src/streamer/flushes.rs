@@ -3,6 +3,9 @@
 //! The model runs each walker to its end and has no caches, so it checks that the commands are there instead. The rules
 //! are those of `crocus_emit_raw_pipe_control` in Mesa `crocus_state.c`, unless another source is named.
 
+use std::ops::Range;
+
+use cruller_isa::Device;
 use cruller_isa::commands::PipeControl;
 use cruller_isa::device::Generation::{Gen7, Gen8, Gen9};
 
@@ -30,6 +33,10 @@ pub struct Flushes {
     filled: Caches,
     /// The caches not invalidated since the heaps moved.
     stale: Caches,
+    /// The images that walkers wrote and that no stalling flush has followed.
+    unflushed_images: Vec<Range<u64>>,
+    /// Those that were flushed, and whose old texels the texture cache may still hold.
+    stale_images: Vec<Range<u64>>,
     /// PIPE_CONTROLs since one stalled.
     unstalled: u32,
     /// The last PIPE_CONTROL stalled, and no walker has followed.
@@ -45,12 +52,15 @@ impl Flushes {
             media_state_in_use: false,
             filled: Caches::empty(),
             stale: Caches::empty(),
+            unflushed_images: Vec::new(),
+            stale_images: Vec::new(),
             unstalled: 0,
             just_stalled: false,
         }
     }
 
-    pub fn walker_started(&mut self) {
+    pub fn walker_started(&mut self, written_images: Vec<Range<u64>>) {
+        self.unflushed_images.extend(written_images);
         self.walker_running = true;
         self.data_unflushed = true;
         self.media_state_in_use = true;
@@ -66,7 +76,7 @@ impl Flushes {
         self.stale = Caches::all();
     }
 
-    fn record(&mut self, control: &PipeControl) {
+    fn record(&mut self, control: &PipeControl, device: Device) {
         let mut invalidated = Caches::empty();
         invalidated.set(Caches::STATE, control.state_cache_invalidate);
         invalidated.set(Caches::TEXTURE, control.texture_cache_invalidate);
@@ -76,6 +86,15 @@ impl Flushes {
         self.stale -= invalidated;
         self.walker_running &= !control.stall;
         self.data_unflushed &= !(control.stall && control.data_cache_flush);
+        // An invalidation does not wait for a flush in the same command (Mesa `crocus_pipe_control.c`).
+        if control.texture_cache_invalidate {
+            self.stale_images.clear();
+        }
+        let flushes_images =
+            if device.has_data_port_1 { control.data_cache_flush } else { control.render_target_cache_flush };
+        if control.stall && flushes_images {
+            self.stale_images.append(&mut self.unflushed_images);
+        }
         self.unstalled = if control.stall { 0 } else { self.unstalled + 1 };
         self.just_stalled = control.stall;
     }
@@ -84,12 +103,16 @@ impl Flushes {
 impl Run<'_> {
     pub(super) fn pipe_control(&mut self, control: &PipeControl) -> Result<(), Halt> {
         self.check_pipe_control(control)?;
-        self.flushes.record(control);
+        self.flushes.record(control, self.device);
         let value = match control.post_sync {
             0 => return Ok(()),
             PipeControl::WRITE_IMMEDIATE => {
                 // The CPU takes such a write to mean that results are ready, but it cannot see into L3.
                 self.advise(!self.flushes.data_unflushed, "a walker's data must be flushed before an immediate write")?;
+                self.advise(
+                    self.flushes.unflushed_images.is_empty(),
+                    "Ivy Bridge's typed writes need a render target flush before an immediate write",
+                )?;
                 control.immediate
             }
             PipeControl::WRITE_TIMESTAMP => self.streamer.clock.ticks(),
@@ -152,6 +175,15 @@ impl Run<'_> {
         self.advise(
             self.flushes.stale.is_empty(),
             "the state, texture, constant and instruction caches must be invalidated after STATE_BASE_ADDRESS",
+        )
+    }
+
+    /// The sampler's cache does not watch other units' writes (Broxton PRM vol. 6).
+    pub(super) fn require_visible_to_sampler(&self, image: &Range<u64>) -> Result<(), Halt> {
+        let mut written = self.flushes.unflushed_images.iter().chain(&self.flushes.stale_images);
+        self.advise(
+            !written.any(|other| other.start < image.end && image.start < other.end),
+            "a stalling flush, then a texture cache invalidation, must come between writing an image and sampling it",
         )
     }
 

@@ -8,7 +8,9 @@ use cruller_isa::commands::{
 use cruller_isa::device::Generation::{Gen7, Gen8, Gen11};
 
 use super::heaps::Heap;
+use super::images::Bindings;
 use super::{Halt, Run};
+use crate::Rules;
 use crate::eu::{Control, Scratch, Stop, Walker};
 
 const REGISTER_BYTES: u32 = 32;
@@ -96,12 +98,8 @@ impl Run<'_> {
         let (general_state_base, general_state_size) = self.heap(Heap::General)?;
         // Broadwell PRM vol. 15: local and A64 accesses are checked against this size too.
         self.require(general_state_size != 0, "the general state heap must not have a size of 0")?;
-        let binding_table = |index| {
-            self.surface(descriptor.binding_table, index).map_err(|halt| match halt {
-                Halt::Fault(text) => text,
-                Halt::Cancelled => Stop::Cancelled.to_string(),
-            })
-        };
+        let binding_table = |index| Ok(self.surface(descriptor.binding_table, index)?);
+        let images = Bindings::new(self, descriptor.binding_table);
         let walker = Walker {
             device: self.device,
             kernel_address: self.heap_address(Heap::Instruction, descriptor.kernel_start, 16)?,
@@ -122,9 +120,13 @@ impl Run<'_> {
             general_state_base,
             general_state_size,
             binding_table: &binding_table,
+            images: &images,
+            sampler_table: descriptor.sampler_state,
+            all_rules: self.streamer.rules == Rules::All,
         };
         self.run_threads(&walker)?;
-        self.flushes.walker_started();
+        let written_images = images.into_written();
+        self.flushes.walker_started(written_images);
         Ok(())
     }
 

@@ -6,6 +6,7 @@
 mod clock;
 mod flushes;
 mod heaps;
+mod images;
 mod media;
 mod pipeline;
 mod registers;
@@ -25,7 +26,7 @@ use self::flushes::Flushes;
 use self::heaps::Heaps;
 use self::media::MediaState;
 use self::stats::StatsFile;
-use crate::eu::{AccessError, AddressSpace, ExecutionUnits};
+use crate::eu::{AccessError, AddressSpace, ExecutionUnits, Stop};
 use crate::{Options, Rules};
 
 /// More commands than this can only come of a batch that loops.
@@ -66,6 +67,15 @@ impl Halt {
         match self {
             Self::Fault(text) => Self::Fault(format!("{}: {text}", place())),
             Self::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+impl From<Halt> for String {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Fault(text) => text,
+            Halt::Cancelled => Stop::Cancelled.to_string(),
         }
     }
 }

@@ -9,12 +9,17 @@ use crate::eu::Surface;
 
 impl Run<'_> {
     /// Reads one entry of the binding table at `table` in the surface state heap.
-    pub(super) fn surface(&self, table: u32, index: u8) -> Result<Surface, Halt> {
+    pub(super) fn surface_state(&self, table: u32, index: u8) -> Result<SurfaceState, Halt> {
         let memory = &self.batch.memory;
         let entry_address = self.heap_address(Heap::Surface, u64::from(table) + 4 * u64::from(index), 4)?;
         let entry: BindingTableEntry = read_state(memory, self.generation, entry_address)?;
         let state_address = self.heap_address(Heap::Surface, entry.surface_state.into(), 0)?;
-        let state: SurfaceState = read_state(memory, self.generation, state_address)?;
+        read_state(memory, self.generation, state_address)
+    }
+
+    /// The entry as the data port's untyped messages see it.
+    pub(super) fn surface(&self, table: u32, index: u8) -> Result<Surface, Halt> {
+        let state = self.surface_state(table, index)?;
         match state.surface_type {
             SurfaceState::TYPE_NULL => Ok(Surface::Null),
             SurfaceState::TYPE_BUFFER => self.buffer(&state),
@@ -22,13 +27,23 @@ impl Run<'_> {
         }
     }
 
-    /// The rules are those of `isl_buffer_fill_state` in Mesa `isl_surface_state.c`.
     fn buffer(&self, state: &SurfaceState) -> Result<Surface, Halt> {
+        self.check_buffer(state)?;
+        let selects = [state.select_red, state.select_green, state.select_blue, state.select_alpha];
+        self.advise(
+            self.generation < Gen75 || selects == SurfaceState::IDENTITY_SELECTS,
+            "from Haswell, a buffer's shader channel selects must pass each channel through",
+        )?;
+        let bytes = state.buffer_elements() * (u64::from(state.pitch) + 1);
+        Ok(Surface::Buffer { address: state.address, bytes, raw: state.format == SurfaceState::FORMAT_RAW })
+    }
+
+    /// The rules are those of `isl_buffer_fill_state` in Mesa `isl_surface_state.c`.
+    pub(super) fn check_buffer(&self, state: &SurfaceState) -> Result<(), Halt> {
         let elements = state.buffer_elements();
-        let raw = state.format == SurfaceState::FORMAT_RAW;
         self.require(state.width < 1 << 7, "a buffer's width holds only the low 7 bits of its size")?;
         self.require(!state.tiled && state.tile_mode == 0, "a buffer cannot be tiled")?;
-        if raw {
+        if state.format == SurfaceState::FORMAT_RAW {
             self.require(state.pitch == 0, "a raw buffer's elements are bytes")?;
             self.require(elements.is_multiple_of(4), "a raw buffer's size must be a multiple of 4")?;
             self.require(state.address.is_multiple_of(4), "a raw buffer must be aligned to 4 bytes")?;
@@ -36,11 +51,6 @@ impl Run<'_> {
         } else {
             self.require(elements <= 1 << 27, "a typed buffer has at most 2^27 elements")?;
         }
-        let selects = [state.select_red, state.select_green, state.select_blue, state.select_alpha];
-        self.advise(
-            self.generation < Gen75 || selects == SurfaceState::IDENTITY_SELECTS,
-            "from Haswell, a buffer's shader channel selects must pass each channel through",
-        )?;
-        Ok(Surface::Buffer { address: state.address, bytes: elements * (u64::from(state.pitch) + 1), raw })
+        Ok(())
     }
 }

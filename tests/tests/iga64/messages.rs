@@ -34,7 +34,7 @@ fn iga64_describes_our_messages_as_we_meant_them() {
         (sample(SampleOp::Size, 8, false), "simd8 sample res info using sampler index 5"),
         (Message::Image(ImageMessage::FlushSamplerCache), "simd32/64 sampler cache flush using sampler index 0"),
         (typed(Read, 0b101, false), "typed surface read with xz"),
-        (typed(Write, 0b11, true), "typed surface write with xy"),
+        (typed(Write, 0b11, true), "typed surface write (high slot group) with xy"),
         (Message::Image(ImageMessage::MediaBlock { access: Read, surface: 3, registers: 2 }), "media block read"),
         (Message::Image(ImageMessage::MediaBlock { access: Write, surface: 3, registers: 2 }), "media block write"),
         (

@@ -1,10 +1,11 @@
-//! Sends, and the shared functions behind them: the data port, the gateway and the thread spawner.
+//! Sends, and the shared functions behind them: the data port, the sampler, the gateway and the thread spawner.
 //!
 //! No data-port manual could be read. Payload layouts follow Mesa `brw_lower_logical_sends.cpp` and the code of Intel's
 //! compiler.
 
 mod atomic;
 mod block;
+mod image;
 mod scattered;
 mod target;
 
@@ -12,13 +13,14 @@ use std::sync::atomic::{Ordering, fence};
 
 use cruller_isa::Device;
 use cruller_isa::inst::{Descriptor, GRF_BYTES, GRF_COUNT, Instruction, Place, Reg, SendInfo};
-use cruller_isa::message::{Message, sfid};
+use cruller_isa::message::Message;
 
 use super::channels::Channels;
 use super::group::Group;
 use super::junk;
 use super::thread::{Registers, Thread, layout};
 use super::violation::{Outcome, Violation, require};
+pub use image::Images;
 pub use target::{Surfaces, Target};
 
 #[derive(Debug)]
@@ -87,9 +89,6 @@ impl Send {
     }
 
     fn resolve(&self, descriptor: u32, extended: u32) -> Outcome<Transfer> {
-        let typed = self.info.sfid == sfid::DATA_PORT_1 && matches!(descriptor >> 14 & 0x1f, 4..=6 | 10 | 13);
-        require!(self.info.sfid != sfid::SAMPLER, "sampler messages are not supported by the model");
-        require!(!typed, "typed and media block messages are not supported by the model");
         let message = Message::decode(self.device, self.info.sfid, descriptor, extended).map_err(Violation::new)?;
         require!(
             self.ends_thread() == (message == Message::EndOfThread),
@@ -154,6 +153,7 @@ impl Send {
             Message::OwordBlock { .. } | Message::HwordBlock { .. } | Message::ScratchBlock { .. } => {
                 block::execute(&transfer, &self.channels, enabled, thread, group)?;
             }
+            Message::Image(message) => image::execute(message, &transfer, &self.channels, enabled, thread, group)?,
             _ => scattered::execute(&transfer, &self.channels, enabled, thread, group)?,
         }
         Ok(true)

@@ -57,7 +57,7 @@ impl<'a> Surfaces<'a> {
 }
 
 impl<'a> Target<'a> {
-    fn new(memory: &'a AddressSpace, base: u64, bytes: u64, raw: bool) -> Self {
+    pub(super) fn new(memory: &'a AddressSpace, base: u64, bytes: u64, raw: bool) -> Self {
         Self {
             memory,
             base,

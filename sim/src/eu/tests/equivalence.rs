@@ -8,7 +8,7 @@ use super::*;
 use crate::eu::alu::Operation;
 use crate::eu::barrier::Barrier;
 use crate::eu::group::Group;
-use crate::eu::port::{Send, Surfaces, Target};
+use crate::eu::port::{Images, Send, Surfaces, Target};
 use crate::eu::thread::{FloatMode, Thread, layout};
 use crate::eu::tuned::{Step, Work, is_tuned};
 
@@ -116,6 +116,7 @@ fn run_step(
         code: Code { device, memory: &memory, kernel_address: CODE },
         id: [0; 3],
         surfaces: &Surfaces::new(&walker, &memory),
+        images: &Images::new(walker.images, &memory),
         flat: Target::flat(&memory),
         slm: Target::local(&memory, address_space::Window::over(slm)),
         slm_index: None,

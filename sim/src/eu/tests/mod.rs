@@ -41,6 +41,19 @@ struct Rig {
     control: Control<'static>,
 }
 
+/// Images are tested from their states on, in `sim/tests/model/`.
+struct NoImages;
+
+impl ImageState for NoImages {
+    fn image(&self, _: u8, _: ImageUse) -> Result<Option<Image>, String> {
+        Err("it is empty".into())
+    }
+
+    fn sampler(&self, _: u32) -> Result<Sampler, String> {
+        Err("it is empty".into())
+    }
+}
+
 fn device(name: &str) -> Device {
     name.parse().unwrap()
 }
@@ -168,6 +181,9 @@ impl Rig {
             general_state_base: GENERAL_STATE,
             general_state_size: 1 << 30,
             binding_table,
+            images: &NoImages,
+            sampler_table: 0,
+            all_rules: true,
         }
     }
 
