@@ -51,12 +51,12 @@ pub fn offers(device: &Capabilities, name: &str) -> bool {
     extensions(device).into_iter().chain(c_features(device)).any(|feature| feature.name == name)
 }
 
-pub fn has_double(_: &Capabilities) -> bool {
-    false
+pub fn has_double(device: &Capabilities) -> bool {
+    device.has_fp64
 }
 
-pub fn has_half(_: &Capabilities) -> bool {
-    false
+pub fn has_half(device: &Capabilities) -> bool {
+    device.has_half_type
 }
 
 fn present(table: &[(&'static str, bool)], version: Version) -> Vec<Feature> {

@@ -113,6 +113,8 @@ fn limit(device: &runtime::Device, name: cl_device_info) -> Option<Answer> {
 }
 
 fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Answer> {
+    const ANY_FLOAT: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+    let (has_double, has_half) = (language::has_double(hardware), language::has_half(hardware));
     Some(match name {
         // This query names the highest version that is compatible with all earlier ones, and 3.0 is not.
         CL_DEVICE_OPENCL_C_VERSION => Answer::text("OpenCL C 1.2 "),
@@ -121,7 +123,15 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
             Answer::names_with_versions(&versions.collect::<Vec<_>>())
         }
         CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features(hardware)),
-        CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST),
+        CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(ANY_FLOAT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+        CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(if has_double { ANY_FLOAT | CL_FP_DENORM } else { 0 }),
+        CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(if has_half { ANY_FLOAT | CL_FP_DENORM } else { 0 }),
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+            Answer::uint(has_double.into())
+        }
+        CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => {
+            Answer::uint(2 * u32::from(has_half))
+        }
         CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => Answer::ulong(ATOMIC_CAPABILITIES),
         CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => Answer::ulong(ATOMIC_CAPABILITIES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT | CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
@@ -155,11 +165,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
-        CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
-        | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-        | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-        | CL_DEVICE_MAX_READ_IMAGE_ARGS
+        CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_SAMPLERS
@@ -182,9 +188,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
         | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
         | CL_DEVICE_PARTITION_PROPERTIES => Answer::size(0),
-        CL_DEVICE_DOUBLE_FP_CONFIG
-        | CL_DEVICE_HALF_FP_CONFIG
-        | CL_DEVICE_SVM_CAPABILITIES
+        CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Answer::ulong(0),

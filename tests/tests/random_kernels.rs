@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cruller_isa::Device;
 use cruller_tests::fuzz::{self, Case, launch, reference};
 use cruller_tests::{Driver, Target};
 use rayon::prelude::*;
@@ -20,8 +21,8 @@ fn setting(name: &str) -> Option<String> {
     std::env::var(format!("CRULLER_FUZZ_{name}")).ok()
 }
 
-fn seeds() -> Range<u64> {
-    let text = setting("SEEDS").unwrap_or("0..36".to_owned());
+fn seeds(usual: &str) -> Range<u64> {
+    let text = setting("SEEDS").unwrap_or(usual.to_owned());
     let number = |text: &str| text.parse::<u64>().expect("CRULLER_FUZZ_SEEDS is N or FIRST..END");
     text.split_once("..").map_or_else(|| number(&text)..number(&text) + 1, |(first, end)| number(first)..number(end))
 }
@@ -53,14 +54,14 @@ impl Mode {
 }
 
 /// Each device runs a program twice, once spilling. Between them, three devices cover every width both ways.
-fn modes(program: usize) -> Vec<Mode> {
+fn modes(program: usize, usual_devices: &'static str) -> Vec<Mode> {
     let driver = match setting("DRIVER").as_deref() {
         None | Some("cruller") => Driver::Cruller,
         Some("intel") => Driver::Intel,
         Some("pocl") => return vec![Mode::plain(None)],
         Some(other) => panic!("CRULLER_FUZZ_DRIVER is cruller, intel or pocl, not {other}"),
     };
-    let usual_devices = if driver == Driver::Intel { "skl,icl" } else { "skl,ivb,icl" };
+    let usual_devices = if driver == Driver::Intel { "skl,icl" } else { usual_devices };
     let mut modes = Vec::new();
     for (index, device) in setting("DEVICES").map_or(usual_devices, |list| list.leak()).split(',').enumerate() {
         let flags = |spill: usize| {
@@ -143,8 +144,8 @@ fn keep(case: &Case, mode: &Mode) -> PathBuf {
 }
 
 /// `modes` gives those of the nth program.
-fn compare_with_the_host(seeds: Range<u64>, modes: fn(usize) -> Vec<Mode>) {
-    let cases: Vec<Case> = seeds.map(Case::generate).collect();
+fn compare_with_the_host(cases: impl Iterator<Item = Case>, modes: fn(usize) -> Vec<Mode>) {
+    let cases: Vec<Case> = cases.collect();
     assert!(!cases.is_empty(), "CRULLER_FUZZ_SEEDS is empty");
     let count_faults = |(program, cases): (usize, &[Case])| {
         let expected = reference::run(cases)
@@ -168,14 +169,24 @@ fn compare_with_the_host(seeds: Range<u64>, modes: fn(usize) -> Vec<Mode>) {
 
 #[test]
 fn random_kernels_agree_with_the_host() {
-    compare_with_the_host(seeds(), modes);
+    compare_with_the_host(seeds("0..36").map(Case::generate), |program| modes(program, "skl,ivb,icl"));
+}
+
+/// Each of these devices has rules of its own for doubles.
+#[test]
+fn kernels_with_doubles_agree_with_the_host() {
+    compare_with_the_host(seeds("0..12").map(Case::with_doubles), |program| {
+        let has_doubles =
+            |mode: &Mode| mode.target.is_none_or(|target| target.device.parse::<Device>().unwrap().has_fp64);
+        modes(program, "skl,ivb,hsw,bxt").into_iter().filter(has_doubles).collect()
+    });
 }
 
 /// Other compilers check the generator and the reference, and Intel's code checks the model.
 #[test]
 fn other_drivers_agree_with_the_host() {
     // Intel's compiler gets seed 0 wrong: on leaving a loop, lanes overwrite a register that other lanes still need.
-    compare_with_the_host(1..7, |_| {
+    compare_with_the_host((1..7).map(Case::generate), |_| {
         [None, Some(Target::intel("skl")), Some(Target::intel("icl"))].map(Mode::plain).into()
     });
 }

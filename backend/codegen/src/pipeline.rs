@@ -13,6 +13,7 @@ pub type Pass = fn(&mut Unit, &Compilation);
 pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("simplify", simplify::run),
     ("choose-addressing", choose_addressing::run),
+    ("lower-doubles", lower_doubles::run),
     ("split-int64", split_int64::run),
     ("simplify", simplify::run),
     ("merge-load-store", merge_load_store::run),

@@ -89,7 +89,11 @@ pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported,
         if matches!(request.input, Input::Bitcode(_)) {
             module.check()?;
         }
-        let settings = passes::Settings { optimize: options.optimize, debug: request.debug };
+        let settings = passes::Settings {
+            optimize: options.optimize,
+            exact_divide_sqrt: options.exact_divide_sqrt,
+            debug: request.debug,
+        };
         passes::run_all(&module, &settings, |name| {
             if matches!(&request.dump, Some(Dump::AfterPass(wanted)) if wanted == name) {
                 response.dump.push((None, format!("; after {name}\n{}", module.text())));
@@ -130,7 +134,7 @@ pub fn run_pass(name: &str, text: &str) -> Result<String, String> {
     let context = Context::create();
     let module = Module::from_text(&context, text)?;
     let (_, pass) = passes::PASSES.iter().find(|(known, _)| *known == name).ok_or("no such pass")?;
-    pass(&module, &passes::Settings { optimize: true, debug: Default::default() })?;
+    pass(&module, &passes::Settings { optimize: true, exact_divide_sqrt: false, debug: Default::default() })?;
     module.check()?;
     Ok(module.definitions().map(|function| llvm::Value::from(function).to_string()).collect::<Vec<_>>().join("\n"))
 }

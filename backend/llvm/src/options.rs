@@ -13,6 +13,7 @@ pub struct Options {
     /// Whether a multiplication and an addition may fuse across statements.
     pub contract_freely: bool,
     pub optimize: bool,
+    pub exact_divide_sqrt: bool,
 }
 
 type Refusal = (Failure, String);
@@ -21,7 +22,14 @@ impl Options {
     pub fn parse(text: &str) -> Result<Self, Refusal> {
         let invalid = |message: String| (Failure::InvalidOptions, message);
         let (clang_flags, include_dirs) = (Vec::new(), Vec::new());
-        let mut options = Self { language: (1, 2), clang_flags, include_dirs, contract_freely: false, optimize: true };
+        let mut options = Self {
+            language: (1, 2),
+            clang_flags,
+            include_dirs,
+            contract_freely: false,
+            optimize: true,
+            exact_divide_sqrt: false,
+        };
         let mut words = split(text).map_err(invalid)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
@@ -51,9 +59,7 @@ impl Options {
                 "-cl-kernel-arg-info" | "-cl-uniform-work-group-size" => {}
                 // These only allow what we have no use for.
                 "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-g" => {}
-                "-cl-fp32-correctly-rounded-divide-sqrt" => {
-                    return Err((Failure::Build, format!("{word} needs CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT")));
-                }
+                "-cl-fp32-correctly-rounded-divide-sqrt" => options.exact_divide_sqrt = true,
                 _ => return Err(invalid(format!("unknown build option '{word}'"))),
             }
         }

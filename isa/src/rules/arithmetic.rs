@@ -301,7 +301,7 @@ pub(super) const RULES: &[Rule] = &[
         scope: Hardware,
         test: Arithmetic(|i| {
             i.opcode.format() != Format::ThreeSource
-                || i.channels * i.dst.ty.bytes() <= 4 * u32::from(i.can.three_source_max_width)
+                || i.lanes() * i.dst.ty.bytes() <= 4 * u32::from(i.can.three_source_max_width)
         }),
     },
     Rule {

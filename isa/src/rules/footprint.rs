@@ -78,13 +78,14 @@ impl<'a> Subject<'a> {
         subject
     }
 
+    /// The values that it computes. Ivy Bridge counts a double as two channels.
+    pub fn lanes(&self) -> u32 {
+        self.channels >> u32::from(self.can.errata.doubles_count_as_dwords && self.types().any(|ty| ty == Type::DF))
+    }
+
     /// The unit that regions count.
     pub fn element_bytes(&self, ty: Type) -> u32 {
-        if ty == Type::DF && self.can.errata.doubles_count_as_dwords && self.opcode.format() == Format::Basic {
-            4
-        } else {
-            ty.bytes()
-        }
+        if ty == Type::DF && self.can.errata.doubles_count_as_dwords { 4 } else { ty.bytes() }
     }
 
     pub fn footprints(&self) -> impl Iterator<Item = Footprint> {

@@ -20,9 +20,7 @@ pub(super) const RULES: &[Rule] = &[
         source: PRM,
         scope: Hardware,
         test: Any(|i| {
-            // Ivy Bridge counts a double as two channels.
-            let doubled = i.can.errata.doubles_count_as_dwords && i.types().any(|ty| ty == Type::DF);
-            let (channels, offset) = (i.channels >> u32::from(doubled), u32::from(i.channel_offset));
+            let (channels, offset) = (i.lanes(), u32::from(i.channel_offset));
             let uses_offset = !i.no_mask || i.predicate.is_some() || i.condition.is_some();
             !uses_offset || offset.is_multiple_of(channels.max(1)) && offset + channels <= 32
         }),

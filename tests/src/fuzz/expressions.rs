@@ -35,6 +35,8 @@ pub struct Scope {
     pub random: Rng,
     pub variables: Vec<Variable>,
     pub floats: Vec<String>,
+    /// `None` in a kernel that uses no doubles at all.
+    pub doubles: Option<Vec<String>>,
     pub arrays: Vec<Array>,
     pub functions: Vec<Function>,
     pub in_kernel: bool,
@@ -159,6 +161,7 @@ impl Scope {
         }
         let Some(below) = depth.checked_sub(1).filter(|_| self.chance(85)) else { return self.leaf(ty) };
         let value = match self.random.u32(..30) {
+            _ if self.wants_double(6) => Some(self.int_from_double(below.min(2))),
             0..14 => return self.binary(ty, below),
             14..17 => {
                 let other = self.scalar_type();
@@ -237,6 +240,9 @@ impl Scope {
     pub fn condition(&mut self, depth: u32) -> String {
         let (below, ty) = (depth.saturating_sub(1), self.scalar_type());
         match self.random.u32(..10) {
+            _ if self.wants_double(20) => {
+                format!("({} {} {})", self.double(below.min(1)), self.comparison(), self.double(0))
+            }
             0..2 if depth > 0 => {
                 format!("({} {} {})", self.condition(below), self.pick(&["&&", "||", "!="]), self.condition(below))
             }

@@ -1,5 +1,6 @@
 //! Random OpenCL C kernels with one right answer, and the means to get that answer without our compiler.
 
+mod doubles;
 mod expressions;
 pub mod launch;
 mod reduce;
@@ -32,7 +33,12 @@ pub struct Case {
 
 impl Case {
     pub fn generate(seed: u64) -> Self {
-        statements::generate(seed)
+        statements::generate(seed, false)
+    }
+
+    /// Another kernel for the seed, which needs `cl_khr_fp64`.
+    pub fn with_doubles(seed: u64) -> Self {
+        statements::generate(seed, true)
     }
 
     pub fn name(&self) -> String {

@@ -3,6 +3,7 @@
 //! Every variable is declared and set at the top of its function, so a jump may land anywhere. Loops count to at most
 //! 4, and each `goto` uses up fuel.
 
+use super::doubles::{bits_of, bounded};
 use super::expressions::{Array, Function, Scope, Variable};
 use super::launch::{MAX_GROUP_SIZE, OWN, SUMS};
 use super::types::Int;
@@ -36,7 +37,7 @@ struct Writer {
     next_label: u32,
 }
 
-pub(super) fn generate(seed: u64) -> Case {
+pub(super) fn generate(seed: u64, has_doubles: bool) -> Case {
     let mut random = fastrand::Rng::with_seed(seed);
     let group_size = [8, 19, 32, 40, MAX_GROUP_SIZE][random.usize(..5)];
     let (wide_percent, has_gotos) = ([0, 8, 25][random.usize(..3)], random.bool());
@@ -44,6 +45,7 @@ pub(super) fn generate(seed: u64) -> Case {
         random,
         variables: Vec::new(),
         floats: Vec::new(),
+        doubles: has_doubles.then(Vec::new),
         arrays: Vec::new(),
         functions: Vec::new(),
         in_kernel: false,
@@ -76,6 +78,7 @@ impl Writer {
         (self.result, self.budget, self.scope.in_kernel) = (result, budget, result.is_none());
         self.scope.variables.clear();
         self.scope.floats.clear();
+        self.scope.doubles.iter_mut().for_each(Vec::clear);
         self.scope.arrays.clear();
     }
 
@@ -106,6 +109,13 @@ impl Writer {
             let value = self.scope.float(1);
             self.line(1, &format!("float x{index} = tame({value});"));
             self.scope.floats.push(format!("x{index}"));
+        }
+        for index in 0..variables {
+            if self.scope.wants_double(50) {
+                let value = self.scope.double(1);
+                self.line(1, &format!("double d{index} = {};", bounded(&value, "1e30")));
+                self.scope.doubles.get_or_insert_default().push(format!("d{index}"));
+            }
         }
         for index in 0..arrays {
             let ty = if self.scope.chance(60) { Int::UINT } else { self.scope.scalar_type() };
@@ -204,7 +214,8 @@ impl Writer {
         let arrays = self.scope.arrays.iter().map(|array| {
             weighted((0..array.length.min(8)).map(|index| word(format!("{}[{index}]", array.name), array.ty)).collect())
         });
-        variables.chain(floats).chain(arrays).collect()
+        let doubles = self.scope.doubles.iter().flatten().map(|name| word(bits_of(name), Int::ULONG));
+        variables.chain(floats).chain(doubles).chain(arrays).collect()
     }
 
     fn block(&mut self, at: Position) {
@@ -362,6 +373,9 @@ impl Writer {
     fn simple(&mut self, at: Position) -> String {
         let scope = &mut self.scope;
         let special = match scope.random.u32(..24) {
+            _ if scope.wants_double(40) => {
+                scope.double_variable().map(|name| format!("{name} = {};", bounded(&scope.double(2), "1e30")))
+            }
             0..3 => scope.private_element(1).map(|element| format!("{element} = {};", scope.int(Int::INT, 2))),
             3..5 => scope
                 .pick_where(|scope| &scope.floats, |_| true)

@@ -3,7 +3,7 @@
 //! A uniform value takes one dword and one scalar instruction, and a uniform branch is a plain jump.
 
 use super::{Region, Structure};
-use crate::ir::{Address, BlockId, Cfg, Function, Op, Operand, Terminator};
+use crate::ir::{Address, BlockId, Cfg, Function, Op, Operand, Terminator, Type};
 
 pub struct Uniformity {
     varying: Vec<bool>,
@@ -17,7 +17,8 @@ impl Uniformity {
     pub fn new(function: &Function, structure: &Structure, find_uniform: bool) -> Self {
         let cfg = Cfg::new(function);
         let mut facts = Self {
-            varying: vec![false; function.types.len()],
+            // Doubles live in lanes only.
+            varying: function.types.iter().map(|&ty| ty == Type::F64).collect(),
             divergent: vec![false; function.blocks.len()],
             divergent_loops: Vec::new(),
         };

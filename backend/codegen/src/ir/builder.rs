@@ -93,7 +93,7 @@ impl<'f> Builder<'f> {
     pub fn convert(&mut self, operand: Operand, to: Type) -> Operand {
         let as_int = |ty| match ty {
             Type::F32 => Type::I32,
-            Type::Ptr => Type::I64,
+            Type::F64 | Type::Ptr => Type::I64,
             other => other,
         };
         let from = self.type_of(operand);

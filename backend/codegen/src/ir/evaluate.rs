@@ -1,12 +1,17 @@
 //! What the arithmetic operations mean. Constant folding and the interpreter both ask here.
 
 use super::{MathFunction, Op, Relation, Rounding, Sign, Type};
+use cruller_abi::Half;
+use half::f16;
 
 /// Computes an operation whose first operand has type `from` and whose results have type `to`, on zero-extended bits.
 /// Gives `None` for operations that depend on more than their operands. Most leave the second result zero.
 pub fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<[u64; 2]> {
     let [a, b, c] = std::array::from_fn(|index| args.get(index).copied().unwrap_or(0));
-    let [x, y, z] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
+    // A double has more than twice the digits of a float, so rounding a sum or a product twice changes nothing.
+    let single = |bits: u64| f32::from_bits(bits as u32);
+    let [x, y, z] = [a, b, c].map(|bits| if from == Type::F64 { f64::from_bits(bits) } else { single(bits).into() });
+    let float = |number: f64| float_bits(number, to);
     let number = |bits: u64, sign: Sign| match sign {
         Sign::Signed => i128::from(from.signed(bits)),
         Sign::Unsigned => i128::from(bits),
@@ -42,9 +47,10 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<[u64; 2]> 
 
         Op::FAdd => float(x + y),
         Op::FMul => float(x * y),
+        Op::Fma if from == Type::F32 => float(single(a).mul_add(single(b), single(c)).into()),
         Op::Fma => float(x.mul_add(y, z)),
-        Op::FNeg => a ^ 1 << 31,
-        Op::FAbs => a & !(1 << 31),
+        Op::FNeg => a ^ 1 << (width - 1),
+        Op::FAbs => a & from.mask() >> 1,
         Op::FMin => float(if y.is_nan() || (!x.is_nan() && x.total_cmp(&y).is_le()) { x } else { y }),
         Op::FMax => float(if y.is_nan() || (!x.is_nan() && x.total_cmp(&y).is_ge()) { x } else { y }),
         Op::Round(rounding) => float(match rounding {
@@ -53,7 +59,7 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<[u64; 2]> 
             Rounding::Up => x.ceil(),
             Rounding::TowardZero => x.trunc(),
         }),
-        Op::Math(function) => float(math(function, x.into()) as f32),
+        Op::Math(function) => float(math(function, x)),
 
         Op::Compare(relation, sign) => holds(relation, number(a, sign), number(b, sign)),
         Op::FCompare(relation) => holds(relation, x, y),
@@ -62,7 +68,13 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<[u64; 2]> 
         Op::Extend(sign) => number(a, sign) as u64,
         Op::FloatToInt(Sign::Signed) => x as i32 as u64,
         Op::FloatToInt(Sign::Unsigned) => (x as u32).into(),
-        Op::IntToFloat(sign) => float(number(a, sign) as i64 as f32),
+        Op::IntToFloat(sign) => float(number(a, sign) as i64 as f64),
+        Op::FloatResize => float(x),
+        Op::HalfToFloat => float(f16::from_bits(a as u16).into()),
+        Op::FloatToHalf => if x.is_nan() { f16::NAN } else { f16::from_f32(single(a)) }.to_bits().into(),
+        Op::JoinDouble => a | b << 32,
+        Op::DoubleHalf(Half::Low) => a,
+        Op::DoubleHalf(Half::High) => a >> 32,
 
         Op::AddressOf(_) | Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Barrier => return None,
         Op::Launch(_) | Op::LocalId(_) | Op::GroupId(_) | Op::FirstLane | Op::Call(_) => return None,
@@ -71,8 +83,13 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<[u64; 2]> 
 }
 
 /// All NaNs become one, so that results do not depend on the host.
-fn float(number: f32) -> u64 {
-    if number.is_nan() { 0x7fc0_0000 } else { number.to_bits().into() }
+fn float_bits(number: f64, ty: Type) -> u64 {
+    match (ty, number.is_nan()) {
+        (Type::F64, true) => 0x7ff8 << 48,
+        (Type::F64, false) => number.to_bits(),
+        (_, true) => 0x7fc0_0000,
+        (_, false) => (number as f32).to_bits().into(),
+    }
 }
 
 fn holds<T: PartialOrd>(relation: Relation, a: T, b: T) -> u64 {

@@ -54,6 +54,7 @@ pub enum Type {
     I32,
     I64,
     F32,
+    F64,
     /// 64 bits, laid out as [`cruller_abi::pointer`] says.
     Ptr,
 }
@@ -65,7 +66,7 @@ impl Type {
             Type::I8 => 8,
             Type::I16 => 16,
             Type::I32 | Type::F32 => 32,
-            Type::I64 | Type::Ptr => 64,
+            Type::I64 | Type::F64 | Type::Ptr => 64,
         }
     }
 
@@ -86,6 +87,10 @@ impl Type {
 
     pub const fn is_int(self) -> bool {
         matches!(self, Type::I8 | Type::I16 | Type::I32 | Type::I64)
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self, Type::F32 | Type::F64)
     }
 }
 

@@ -1,10 +1,10 @@
 //! The generic operations: typed, scalar and independent of the SIMD width.
 //!
-//! The generic passes reduce them to the *legal* subset that selection reads. There the only types are `Bool`, `I32`
-//! and `F32`, and nothing marked "not legal" remains.
+//! The generic passes reduce them to the *legal* subset that selection reads. There the only types are `Bool`, `I32`,
+//! `F32` and `F64`, and nothing marked "not legal" remains.
 
 use super::FunctionId;
-use cruller_abi::{LaunchValue, Surface};
+use cruller_abi::{Half, LaunchValue, Surface};
 
 /// Unless an operation says otherwise, its operands and its result have one type. No operation traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -53,6 +53,7 @@ pub enum Op {
     /// Where one operand is NaN, `FMin` and `FMax` give the other.
     FMin,
     FMax,
+    /// `F32` only, as is `Math`.
     Round(Rounding),
     /// An approximation by the math unit, with the hardware's error.
     Math(MathFunction),
@@ -68,12 +69,22 @@ pub enum Op {
     Truncate,
     /// To a wider integer. Legal only from `Bool`.
     Extend(Sign),
-    /// Between `I32` and `F32`, or `I64` and `Ptr`.
+    /// Between `I32` and `F32`, or `I64` and either `F64` or `Ptr`. Only the first is legal.
     Bitcast,
-    /// `F32` to `I32`, towards zero. It saturates, and NaN gives zero.
+    /// A float to `I32`, towards zero. It saturates, and NaN gives zero.
     FloatToInt(Sign),
-    /// `I32` to `F32`, to the nearest even.
+    /// `I32` to a float, to the nearest even.
     IntToFloat(Sign),
+    /// Between `F32` and `F64`, to the nearest even.
+    FloatResize,
+    /// A half is its bits: an `I16`, or the low word of an `I32`. Gives `F32`, and keeps denormals.
+    HalfToFloat,
+    /// `F32` to the nearest even half. An `I32` result has junk above it.
+    FloatToHalf,
+    /// The `F64` whose bits are a low and a high `I32`.
+    JoinDouble,
+    /// One of those two, from an `F64`.
+    DoubleHalf(Half),
 
     /// The `Ptr` to a surface's first byte. Not legal.
     AddressOf(Surface),

@@ -42,12 +42,13 @@ pub fn verify_legal(unit: &Unit) -> Result<(), VerifyError> {
         check_each(function, |block, item| {
             let defined = item.defined().iter().map(|&value| Operand::from(value));
             let mut types = defined.chain(item.used()).map(|operand| function.type_of(operand));
-            require(types.all(|ty| matches!(ty, Type::Bool | Type::I32 | Type::F32)), "legal types are 1 or 32 bits")?;
-            let no_bools = |mut types: std::slice::Iter<Type>| types.all(|&ty| ty != Type::Bool);
+            let is_legal = |ty: Type| matches!(ty, Type::Bool | Type::I32) || ty.is_float();
+            require(types.all(is_legal), "legal integers are 1 or 32 bits")?;
+            let is_dword = |ty: &Type| ty.bits() == 32;
             match item {
                 Item::Params(params) if block.0 == 0 => require(
-                    no_bools(function.returns.iter()) && params.iter().all(|p| function.types[p.index()] != Type::Bool),
-                    "a legal function neither takes nor returns a bool",
+                    function.returns.iter().chain(&types_of(function, params)).all(is_dword),
+                    "a legal function takes and returns dwords",
                 ),
                 Item::Inst(_, inst) => check_legal_inst(inst),
                 _ => Ok(()),
@@ -178,17 +179,25 @@ fn check_inst(unit: &Unit, caller: usize, inst: &Inst) -> Checked {
             require(matches!((offset, bytes), (0..4, 1) | (0 | 2, 2)), "an extract takes a byte or an aligned word")?;
             is(&[I32], &[I32])
         }
-        Op::FAdd | Op::FMul | Op::FMin | Op::FMax => is(&[F32, F32], &[F32]),
-        Op::Fma => is(&[F32, F32, F32], &[F32]),
-        Op::FNeg | Op::FAbs | Op::Round(_) | Op::Math(_) => is(&[F32], &[F32]),
+        Op::FAdd | Op::FMul | Op::FMin | Op::FMax => binary && first.is_float(),
+        Op::Fma => is(&[first; 3], &[first]) && first.is_float(),
+        Op::FNeg | Op::FAbs => unary && first.is_float(),
+        Op::Round(_) | Op::Math(_) => is(&[F32], &[F32]),
         Op::Compare(..) => is(&[first, first], &[Bool]) && (first.is_int() || first == Ptr),
-        Op::FCompare(_) => is(&[F32, F32], &[Bool]),
+        Op::FCompare(_) => is(&[first, first], &[Bool]) && first.is_float(),
         Op::Select => matches!(*results, [ty] if args == [Bool, ty, ty]),
         Op::Truncate => resizes(results, args),
         Op::Extend(_) => resizes(args, results),
-        Op::Bitcast => matches!((args, results), ([I32], [F32]) | ([F32], [I32]) | ([I64], [Ptr]) | ([Ptr], [I64])),
-        Op::FloatToInt(_) => is(&[F32], &[I32]),
-        Op::IntToFloat(_) => is(&[I32], &[F32]),
+        Op::Bitcast => {
+            matches!((args, results), ([I32], [F32]) | ([F32], [I32]) | ([I64], [F64 | Ptr]) | ([F64 | Ptr], [I64]))
+        }
+        Op::FloatToInt(_) => matches!((args, results), ([F32 | F64], [I32])),
+        Op::IntToFloat(_) => matches!((args, results), ([I32], [F32 | F64])),
+        Op::FloatResize => is(&[F32], &[F64]) || is(&[F64], &[F32]),
+        Op::HalfToFloat => matches!((args, results), ([I16 | I32], [F32])),
+        Op::FloatToHalf => matches!((args, results), ([F32], [I16 | I32])),
+        Op::JoinDouble => is(&[I32, I32], &[F64]),
+        Op::DoubleHalf(_) => is(&[F64], &[I32]),
         Op::AddressOf(_) => is(&[], &[Ptr]),
         Op::PtrAdd => is(&[Ptr, I64], &[Ptr]),
         Op::Load(access) => after_address(access, args)?.is_empty() && are_elements(access, results),

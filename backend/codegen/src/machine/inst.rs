@@ -1,11 +1,12 @@
 //! Machine instructions: the hardware's operations on SSA values, for all lanes of a thread at once.
 //!
-//! Values live in one of two files. A *lane* value is a dword for each lane, and is only ever written under the
+//! Values live in one of two files. A *lane* value is a dword or a double for each lane, and is only ever written under the
 //! execution mask, so both sides of a divergent branch may use the same register. A *thread* value is written whatever
 //! the mask, or in a layout of its own: uniform dwords, message headers, 64-bit addresses.
 
 use crate::flow::{Structure, Uniformity};
 use crate::ir::{self, FunctionId, Operand, Value};
+use cruller_abi::Half;
 use cruller_isa::inst::{Condition, Flag, MathFunction, Opcode, Type};
 use cruller_isa::message::Message;
 use smallvec::SmallVec;
@@ -16,19 +17,49 @@ pub const GROUP_LANES: u8 = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum File {
     Lanes,
+    /// Eight bytes for each lane.
+    WideLanes,
     /// One dword of the thread.
     Scalar,
+    /// Two aligned dwords of the thread. It is never a block's parameter.
+    ScalarPair,
     /// Whole registers of the thread. Several instructions may each write a part.
     Registers(u32),
 }
 
-/// A place for one lane value: its registers in each group of lanes.
+impl File {
+    /// What a value takes in each lane. For a thread value that is nothing.
+    pub const fn lane_dwords(self) -> u32 {
+        match self {
+            File::Lanes => 1,
+            File::WideLanes => 2,
+            _ => 0,
+        }
+    }
+
+    pub const fn is_lanes(self) -> bool {
+        self.lane_dwords() > 0
+    }
+
+    /// What a value takes of the thread's scalars.
+    pub const fn scalar_dwords(self) -> u32 {
+        match self {
+            File::Scalar => 1,
+            File::ScalarPair => 2,
+            _ => 0,
+        }
+    }
+}
+
+/// A place for one lane value: its registers in each group of lanes. The wide ones are numbered after the others.
 pub type Unit = u8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Null,
     Immediate(u32),
+    /// Only as the source of a `mov`.
+    WideImmediate(u64),
     /// The unit is where allocation has the value at this instruction.
     Lanes(Value, Unit),
     Thread(Value),
@@ -85,6 +116,19 @@ impl Arg {
 
     pub const fn lanes(value: Value) -> Self {
         Self::new(Place::Lanes(value, 0), Shape::packed(4))
+    }
+
+    pub const fn wide_lanes(value: Value) -> Self {
+        Self::new(Place::Lanes(value, 0), Shape::packed(8)).typed(Type::DF)
+    }
+
+    pub const fn double_immediate(bits: u64) -> Self {
+        Self::new(Place::WideImmediate(bits), Shape::SCALAR).typed(Type::DF)
+    }
+
+    /// The low or the high dword of each double.
+    pub const fn dword_of(self, half: Half) -> Self {
+        self.typed(Type::UD).plus(4 * half as u32)
     }
 
     pub const fn scalar(value: Value) -> Self {
@@ -162,8 +206,21 @@ pub enum Location {
     Unit(Unit),
     /// A dword for each lane in the private surface.
     Slot(u32),
+    /// That slot and the next. Wide values share no slot with the others.
+    WideSlot(u32),
     /// A dword of the thread, counted from the first that allocation gives out.
     Scalar(u32),
+}
+
+impl Location {
+    pub const fn is_memory(self) -> bool {
+        matches!(self, Location::Slot(_) | Location::WideSlot(_))
+    }
+
+    /// The same kind of slot, with another number.
+    pub const fn renumbered(self, slot: u32) -> Self {
+        if let Location::WideSlot(_) = self { Location::WideSlot(slot) } else { Location::Slot(slot) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,6 +229,8 @@ pub enum Op {
     Math(MathFunction),
     /// `mul` into the accumulator, then `mach`. A second destination is a register to work in.
     MulHigh,
+    /// Interleaves a low and a high dword.
+    JoinDouble,
     /// The sources are the payload, of which those from `split` on go into a second one. With `dynamic_slot` one more
     /// source follows, the binding-table slot. Lane values in one payload, or in the response, take consecutive units.
     Send {
@@ -258,6 +317,11 @@ pub struct Routine<'a> {
 
 impl Routine<'_> {
     pub fn in_lanes(&self, operand: &Operand) -> Option<Value> {
-        operand.value().filter(|value| self.files[value.index()] == File::Lanes)
+        operand.value().filter(|value| self.files[value.index()].is_lanes())
+    }
+
+    /// The value's slot, given its number.
+    pub fn slot(&self, value: Value, number: u32) -> Location {
+        if self.files[value.index()] == File::WideLanes { Location::WideSlot(number) } else { Location::Slot(number) }
     }
 }

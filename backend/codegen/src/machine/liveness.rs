@@ -3,7 +3,7 @@
 //! A lane only cares about the path that it takes itself, so this follows the edges of the graph. Thread values also
 //! have to survive the paths that other lanes take; `allocate::intervals` covers those.
 
-use super::inst::{Inst, Op, Routine};
+use super::inst::{File, Inst, Op, Routine};
 use crate::ir::{BlockId, Cfg, Value};
 use smallvec::SmallVec;
 
@@ -37,6 +37,42 @@ impl Positions {
     }
 }
 
+/// How many lane values of each size are live at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pressure {
+    pub narrow: u32,
+    pub wide: u32,
+}
+
+impl Pressure {
+    fn of(routine: &Routine, values: impl IntoIterator<Item = Value>) -> Self {
+        let mut pressure = Self::default();
+        for value in values {
+            pressure.narrow += u32::from(routine.files[value.index()] == File::Lanes);
+            pressure.wide += u32::from(routine.files[value.index()] == File::WideLanes);
+        }
+        pressure
+    }
+
+    fn combine(self, other: Self, operation: fn(u32, u32) -> u32) -> Self {
+        Self { narrow: operation(self.narrow, other.narrow), wide: operation(self.wide, other.wide) }
+    }
+
+    fn replacing(self, dying: Self, born: Self) -> Self {
+        self.combine(dying, u32::strict_sub).combine(born, u32::strict_add)
+    }
+
+    /// The most of each size. The two have separate units, so it does not matter whether the peaks coincide.
+    pub fn peak(pressures: impl IntoIterator<Item = Self>) -> Self {
+        pressures.into_iter().fold(Self::default(), |peak, each| peak.combine(each, u32::max))
+    }
+
+    /// For each lane.
+    pub fn dwords(self) -> u32 {
+        self.narrow + 2 * self.wide
+    }
+}
+
 pub struct Liveness {
     pub cfg: Cfg,
     pub positions: Positions,
@@ -44,7 +80,7 @@ pub struct Liveness {
     live_in: Vec<Vec<Value>>,
     uses: Vec<SmallVec<[Position; 2]>>,
     /// The most units that each block needs at once.
-    pub peaks: Vec<u32>,
+    pub peaks: Vec<Pressure>,
 }
 
 impl Liveness {
@@ -76,13 +112,13 @@ impl Liveness {
             }
         }
         let mut liveness = Self { cfg, positions, live_in, uses, peaks: Vec::new() };
-        let peak = |block| liveness.demands(routine, block).into_iter().max().unwrap_or(0);
+        let peak = |block| Pressure::peak(liveness.demands(routine, block));
         liveness.peaks = function.block_ids().map(peak).collect();
         liveness
     }
 
-    pub fn peak(&self) -> u32 {
-        self.peaks.iter().copied().max().unwrap_or(0)
+    pub fn peak(&self) -> Pressure {
+        Pressure::peak(self.peaks.iter().copied())
     }
 
     pub fn live_in(&self, block: BlockId) -> &[Value] {
@@ -109,18 +145,19 @@ impl Liveness {
     }
 
     /// The units in use at each instruction of a block, and then at its terminator.
-    pub fn demands(&self, routine: &Routine, id: BlockId) -> Vec<u32> {
+    pub fn demands(&self, routine: &Routine, id: BlockId) -> Vec<Pressure> {
         let block = &routine.function[id];
-        let mut live =
-            (self.live_in(id).len() + block.params.iter().filter(|&&param| self.is_used(param)).count()) as u32;
+        let params = block.params.iter().filter(|&&param| self.is_used(param));
+        let mut live = Pressure::of(routine, self.live_in(id).iter().chain(params).copied());
         let mut demands = Vec::with_capacity(block.insts.len() + 1);
         for (position, inst) in (self.positions.start(id) + 1..).zip(&block.insts) {
             let dying = distinct_lane_sources(inst).filter(|&value| !self.is_live_after(routine, value, id, position));
-            let (dying, results) = (dying.count() as u32, inst.lane_results().count() as u32);
+            let (dying, results) = (Pressure::of(routine, dying), Pressure::of(routine, inst.lane_results()));
             // Room for a response of several units is made while the sources are still needed.
-            let reusable = if results > 1 && matches!(inst.op, Op::Send { .. }) { 0 } else { dying };
-            demands.push(live.max(live - reusable + results));
-            live = live - dying + inst.lane_results().filter(|&result| self.is_used(result)).count() as u32;
+            let reusable =
+                if results.narrow > 1 && matches!(inst.op, Op::Send { .. }) { Pressure::default() } else { dying };
+            demands.push(Pressure::peak([live, live.replacing(reusable, results)]));
+            live = live.replacing(dying, Pressure::of(routine, inst.lane_results().filter(|&it| self.is_used(it))));
         }
         demands.push(live);
         demands

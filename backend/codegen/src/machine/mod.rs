@@ -18,9 +18,9 @@ use allocate::Frames;
 use cruller_abi::protocol::Dump;
 use cruller_abi::{Kernel, KernelStats, Signature};
 use cruller_isa::Device;
-use inst::{Location, Op, Routine};
+use inst::{Op, Routine};
 use interface::Interface;
-use liveness::Liveness;
+use liveness::{Liveness, Pressure};
 use print::Listing;
 use select::Analysed;
 
@@ -38,6 +38,19 @@ struct Target<'a> {
     private_bytes: u32,
 }
 
+impl Target<'_> {
+    /// The most lanes of an instruction on doubles. It writes two registers at most, and on Ivy Bridge the second would
+    /// get the wrong bits of the execution mask.
+    fn double_lanes(&self) -> u8 {
+        if self.device.errata.doubles_count_as_dwords { 4 } else { 8 }
+    }
+
+    /// The same where it also has dwords, whose halves Gen7 and 7.5 would look for in two registers.
+    fn mixed_lanes(&self) -> u8 {
+        if self.device.errata.strict_register_pairs { 4 } else { 8 }
+    }
+}
+
 /// A kernel and its subroutines in machine instructions, at one width.
 struct Selected<'a> {
     target: Target<'a>,
@@ -52,29 +65,25 @@ impl<'a> Selected<'a> {
     }
 
     fn measure(routines: Vec<Routine<'a>>, target: Target<'a>) -> Self {
-        Self {
-            livenesses: routines.iter().map(Liveness::new).collect(),
-            frames: Frames::new(&routines),
-            routines,
-            target,
-        }
+        let livenesses: Vec<Liveness> = routines.iter().map(Liveness::new).collect();
+        let frames = Frames::new(&routines, Pressure::peak(livenesses.iter().map(Liveness::peak)));
+        Self { target, routines, livenesses, frames }
     }
 
     /// Whether the thread values leave enough room for the lanes to work in.
     fn is_allocatable(&self) -> bool {
-        self.frames.partition(&self.target, true).unit_count >= self.frames.fewest_units()
+        self.frames.room(&self.target, true) >= self.frames.fewest_units().dwords()
     }
 
     /// How many more units it needs than there are.
     fn shortage(&self) -> u32 {
-        let peak = self.livenesses.iter().map(Liveness::peak).max().unwrap_or(0);
-        peak.saturating_sub(self.frames.partition(&self.target, false).unit_count)
+        self.frames.peak.dwords().saturating_sub(self.frames.room(&self.target, false))
     }
 
     /// Moving thread values up can take registers from the lanes. If they miss them, the old order stays.
     fn scheduled(self) -> Self {
         const UNITS_LEFT_FOR_THREAD_VALUES: u32 = 2;
-        let units = self.frames.partition(&self.target, false).unit_count.saturating_sub(UNITS_LEFT_FOR_THREAD_VALUES);
+        let units = self.frames.room(&self.target, false).saturating_sub(UNITS_LEFT_FOR_THREAD_VALUES);
         let mut routines = self.routines.clone();
         for (routine, liveness) in routines.iter_mut().zip(&self.livenesses) {
             schedule::schedule(routine, liveness, units);
@@ -154,7 +163,7 @@ fn finish(unit: &Unit, mut selected: Selected, cx: &Compilation) -> Result<Kerne
 
     let insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
     let is_move = |op: &Op| match *op {
-        Op::Move { from, to } => ![from, to].iter().any(|location| matches!(location, Location::Slot(_))),
+        Op::Move { from, to } => !from.is_memory() && !to.is_memory(),
         op => matches!(op, Op::Swap(..)),
     };
     let stats = KernelStats {

@@ -10,6 +10,7 @@ impl Display for Location {
         match self {
             Location::Unit(unit) => write!(out, "u{unit}"),
             Location::Slot(slot) => write!(out, "slot{slot}"),
+            Location::WideSlot(slot) => write!(out, "slots{slot}"),
             Location::Scalar(dword) => write!(out, "s{dword}"),
         }
     }
@@ -27,6 +28,7 @@ impl Display for Arg {
         match self.place {
             Place::Null => write!(out, "null"),
             Place::Immediate(bits) => write!(out, "{bits:#x}"),
+            Place::WideImmediate(bits) => write!(out, "{bits:#x}"),
             Place::Lanes(value, unit) => write!(out, "{value}@u{unit}"),
             Place::Thread(value) => write!(out, "{value}"),
             Place::Fixed(address) => write!(out, "r{}+{}", address / GRF_BYTES, address % GRF_BYTES),

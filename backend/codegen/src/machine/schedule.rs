@@ -4,7 +4,7 @@
 //! so the order never causes a spill of lane values.
 
 use super::inst::{Arg, File, Inst, Op, Place, Routine};
-use super::liveness::{Liveness, distinct_lane_sources};
+use super::liveness::{Liveness, Pressure, distinct_lane_sources};
 use crate::ir::{BlockId, Terminator, Value};
 use cruller_isa::message::Space;
 use rustc_hash::FxHashMap;
@@ -60,6 +60,7 @@ struct Scheduler<'a> {
     routine: &'a Routine<'a>,
     insts: &'a [Inst],
     nodes: Vec<Node>,
+    /// In dwords for each lane.
     demands: Vec<u32>,
     /// For values that die in the block, the instructions that have yet to read them.
     readers_left: FxHashMap<Value, u32>,
@@ -76,7 +77,8 @@ impl<'a> Scheduler<'a> {
             }
         }
         let nodes = vec![Node::default(); insts.len()];
-        let mut scheduler = Self { routine, insts, nodes, demands: liveness.demands(routine, id), readers_left };
+        let demands = liveness.demands(routine, id).into_iter().map(Pressure::dwords).collect();
+        let mut scheduler = Self { routine, insts, nodes, demands, readers_left };
         scheduler.find_dependencies(id);
         scheduler
     }
@@ -130,9 +132,12 @@ impl<'a> Scheduler<'a> {
     /// How many more units are in use after the instruction than before it. Whole thread registers count as a unit.
     fn growth(&self, index: usize) -> i32 {
         let inst = &self.insts[index];
-        let is_large = |dst: &&Arg| dst.value().is_some_and(|value| self.routine.files[value.index()] != File::Scalar);
+        let size = |value: Value| match self.routine.files[value.index()] {
+            File::Registers(_) => 1,
+            file => file.lane_dwords() as i32,
+        };
         let dying = distinct_lane_sources(inst).filter(|value| self.readers_left.get(value) == Some(&1));
-        inst.dsts.iter().filter(is_large).count() as i32 - dying.count() as i32
+        inst.dsts.iter().filter_map(|dst| dst.value()).map(size).sum::<i32>() - dying.map(size).sum::<i32>()
     }
 
     fn run(mut self, units: u32) -> Vec<usize> {
@@ -148,7 +153,8 @@ impl<'a> Scheduler<'a> {
                 let node = &self.nodes[index];
                 let key = (node.ready_at.max(now), u32::MAX - node.height);
                 if node.waits_for == 0 && best.is_none_or(|(_, best_key)| key < best_key) {
-                    let results = self.insts[index].dsts.iter().filter(|dst| dst.place != Place::Null).count() as u32;
+                    let dsts = self.insts[index].dsts.iter().filter(|dst| dst.place != Place::Null);
+                    let results: u32 = dsts.map(|dst| if dst.shape.stride == 8 { 2 } else { 1 }).sum();
                     if rank == 0 || passed_peak + results <= units {
                         best = Some((rank, key));
                     }

@@ -30,19 +30,21 @@ pub fn forced(cx: &Compilation) -> Option<u8> {
 pub fn predict(at_16: &Selected) -> u8 {
     let Selected { target, routines, livenesses, frames } = at_16;
     let group = group_size(target.signature);
-    let units = frames.partition(target, false).unit_count;
-    let peak = livenesses.iter().map(|liveness| liveness.peak()).max().unwrap_or(0);
+    let (units, peak) = (frames.room(target, false), frames.peak.dwords());
     let spills_in_loop = routines.iter().zip(livenesses).any(|(routine, liveness)| {
         let peaks = routine.function.block_ids().zip(&liveness.peaks);
-        peaks.into_iter().any(|(block, &peak)| peak > units && routine.structure.loops_around(block).next().is_some())
+        peaks
+            .into_iter()
+            .any(|(block, peak)| peak.dwords() > units && routine.structure.loops_around(block).next().is_some())
     });
     if group <= 8 || spills_in_loop || peak > units + units / 8 {
         return 8;
     }
     let kernel = &routines[0];
     let is_light = routines.len() == 1
+        && frames.peak.wide == 0
         && kernel.function.blocks.iter().map(|block| block.insts.len()).sum::<usize>() <= MOST_INSTRUCTIONS_AT_SIMD32
-        && peak + SPARE_UNITS_AT_SIMD32 <= frames.partition(&super::Target { simd: 32, ..*target }, false).unit_count;
+        && peak + SPARE_UNITS_AT_SIMD32 <= frames.room(&super::Target { simd: 32, ..*target }, false);
     let stays_together = !(0..kernel.structure.loops.len()).any(|index| kernel.uniformity.loop_diverges(index));
     if is_light && stays_together && group.is_multiple_of(32) { 32 } else { 16 }
 }

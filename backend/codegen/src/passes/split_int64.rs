@@ -1,5 +1,5 @@
-//! Needs `choose-addressing`. Leaves no `I64` and no `Ptr`: each becomes a low and a high `I32`, also in memory
-//! accesses, parameters and results.
+//! Needs `choose-addressing` and `lower-doubles`. Leaves no `I64` and no `Ptr`: each becomes a low and a high `I32`, also
+//! in memory accesses, parameters and results.
 //!
 //! It runs on every device, and is how 64-bit code is narrowed. Most `size_t` arithmetic only feeds an offset, so its
 //! high half is dead; and where a value is known to fit in 32 bits, its high half is not computed at all.
@@ -8,17 +8,22 @@ use crate::Compilation;
 use crate::analysis::ValueFacts;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use cruller_abi::Half;
 
 /// The low dword, then the high one.
 type Pair = [Operand; 2];
 
 const ZERO: Operand = Operand::i32(0);
 
+fn is_split(ty: Type) -> bool {
+    matches!(ty, Type::I64 | Type::Ptr)
+}
+
 pub fn run(unit: &mut Unit, _: &Compilation) {
     for function in &mut unit.functions {
         function.sort_blocks();
         let facts = ValueFacts::new(function, &unit.signature);
-        let is_wide: Vec<bool> = function.types.iter().map(|ty| ty.bits() == 64).collect();
+        let is_wide: Vec<bool> = function.types.iter().map(|&ty| is_split(ty)).collect();
         let mut new_halves = || [Type::I32; 2].map(|ty| function.new_value(ty));
         let halves = is_wide.into_iter().map(|is_wide| is_wide.then(&mut new_halves)).collect();
         let splitter = Splitter { facts, halves };
@@ -33,15 +38,15 @@ struct Splitter {
 }
 
 impl Splitter {
-    /// `None` for an operand that is not 64 bits wide.
+    /// `None` for an operand that stays whole.
     fn pair(&self, operand: Operand) -> Option<Pair> {
         match operand {
             Operand::Value(value) => {
                 let [low, high] = (*self.halves.get(value.index())?)?;
                 Some([low.into(), if self.facts.fits(operand, 32, Unsigned) { ZERO } else { high.into() }])
             }
-            Operand::Const(ty, bits) => (ty.bits() == 64).then(|| [bits as u32, (bits >> 32) as u32].map(Operand::i32)),
-            Operand::Undef(ty) => (ty.bits() == 64).then_some([Operand::Undef(Type::I32); 2]),
+            Operand::Const(ty, bits) => is_split(ty).then(|| [bits as u32, (bits >> 32) as u32].map(Operand::i32)),
+            Operand::Undef(ty) => is_split(ty).then_some([Operand::Undef(Type::I32); 2]),
         }
     }
 
@@ -59,7 +64,7 @@ impl Splitter {
     }
 
     fn split_edges(&self, function: &mut Function) {
-        let parts = |&ty: &Type| if ty.bits() == 64 { vec![Type::I32; 2] } else { vec![ty] };
+        let parts = |&ty: &Type| if is_split(ty) { vec![Type::I32; 2] } else { vec![ty] };
         function.returns = function.returns.iter().flat_map(parts).collect();
         for block in &mut function.blocks {
             block.params = self.values(&block.params).collect();
@@ -89,9 +94,10 @@ impl Splitter {
             }
             builder.replace(halves[0], low);
             builder.replace(halves[1], high);
-        } else if let Some([low, _]) = inst.args.first().and_then(|&arg| self.pair(arg)) {
+        } else if let Some([low, high]) = inst.args.first().and_then(|&arg| self.pair(arg)) {
             let replacement = match inst.op {
                 Op::Compare(relation, sign) => self.compare(builder, relation, sign, &inst.args),
+                Op::Bitcast => builder.typed(Op::JoinDouble, &[low, high], Type::F64),
                 _ => builder.convert(low, builder.type_of(result)),
             };
             builder.replace(result, replacement);
@@ -123,6 +129,9 @@ impl Splitter {
         let pair = |index: usize| args.get(index).and_then(|&arg| self.pair(arg)).unwrap_or([ZERO; 2]);
         let (a, b) = (pair(0), pair(1));
         match op {
+            Op::Bitcast if builder.type_of(args[0]) == Type::F64 => {
+                [Half::Low, Half::High].map(|half| builder.typed(Op::DoubleHalf(half), args, Type::I32))
+            }
             Op::Bitcast => a,
             Op::Extend(sign) => {
                 let is_dword = builder.type_of(args[0]) == Type::I32;

@@ -18,7 +18,7 @@ pub fn seeds() -> std::ops::Range<u64> {
 fn check_passes(device: &str, seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let cx = compilation(device, DebugFlags { untraced: seed % 8 == 7, ..DebugFlags::default() });
-    let mut unit = random_unit(&mut rng, [4, 15, 40][seed as usize % 3]);
+    let mut unit = random_unit(&mut rng, [4, 15, 40][seed as usize % 3], true);
     verify(&unit).unwrap();
     let launch = random_launch(&mut rng);
     let mut expected = launch.clone();
@@ -52,7 +52,7 @@ fn known_bits_and_ranges_hold_when_kernels_run() {
     let device = "skl".parse().unwrap();
     for seed in seeds() {
         let mut rng = Rng::with_seed(seed);
-        let mut unit = random_unit(&mut rng, 15);
+        let mut unit = random_unit(&mut rng, 15, true);
         for function in &mut unit.functions {
             let facts = ValueFacts::new(function, &unit.signature);
             let checked = |value: &Value| function.types[value.index()].is_int();
@@ -89,7 +89,7 @@ fn trap_unless(builder: &mut Builder, value: Operand, facts: Facts) {
 fn printed_units_parse_back() {
     for seed in 0..40 {
         let cx = compilation(["ivb", "skl"][seed % 2], DebugFlags::default());
-        let mut unit = random_unit(&mut Rng::with_seed(seed as u64), 20);
+        let mut unit = random_unit(&mut Rng::with_seed(seed as u64), 20, true);
         unit.signature.attributes = "a \"quoted\" \\ text;\nof two lines".into();
         unit.signature.args[0].type_name = "unsigned int*".into();
         for &(name, pass) in GENERIC_PASSES {
@@ -106,7 +106,7 @@ fn printed_units_parse_back() {
 fn large_kernels_need_little_stack() {
     let compile = || {
         let cx = compilation("ivb", DebugFlags::default());
-        let mut unit = random_unit(&mut Rng::with_seed(1), 2000);
+        let mut unit = random_unit(&mut Rng::with_seed(1), 2000, true);
         assert!(unit.functions[0].insts().count() > 15_000 && unit.functions[0].blocks.len() > 1500);
         GENERIC_PASSES.iter().for_each(|&(name, pass)| cx.run(&mut unit, name, pass).unwrap());
         verify_legal(&unit).unwrap();

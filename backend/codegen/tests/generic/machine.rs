@@ -7,6 +7,7 @@ use cruller_codegen::flow::structurize;
 use cruller_codegen::interpreter::{Argument, Launch, interpret};
 use cruller_codegen::ir::*;
 use cruller_codegen::{CompileError, compile};
+use cruller_isa::Device;
 use fastrand::Rng;
 
 /// Any graph at all, irreducible ones included. A count that falls in every block bounds the backward branches.
@@ -100,12 +101,13 @@ fn random_kernels_pass_the_allocation_checker_and_the_hardware_rules() {
     let devices = ["ivb", "skl", "icl", "ivb", "skl", "icl", "byt", "hsw", "bdw", "chv", "bxt", "ehl"];
     for seed in crate::equivalence::seeds() {
         let mut rng = Rng::with_seed(seed);
-        let unit = if seed % 3 == 0 { random_graph(&mut rng) } else { random_unit(&mut rng, 40) };
+        let device = devices[rng.usize(..devices.len())];
+        let has_doubles = device.parse::<Device>().unwrap().has_fp64;
+        let unit = if seed % 3 == 0 { random_graph(&mut rng) } else { random_unit(&mut rng, 40, has_doubles) };
         let (simd, [no_uniform, untraced, far_jumps]) = (rng.u8(..4), [(); 3].map(|()| rng.u8(..6) == 0));
         let (simd8, simd16, simd32, spill) = (simd == 0, simd == 1, simd == 2, rng.bool());
         let debug =
             DebugFlags { simd8, simd16, simd32, spill, no_uniform, untraced, far_jumps, ..DebugFlags::default() };
-        let device = devices[rng.usize(..devices.len())];
         let kernel = compile(unit, &compilation(device, debug));
         let kernel = kernel.unwrap_or_else(|error| panic!("seed {seed} on {device} with {debug:?}: {error}"));
         assert!(!simd16 || kernel.simd == 16);

@@ -25,7 +25,8 @@ const MAX_REACH: u64 = 96;
 const OBSERVED_SLOTS: u64 = 128;
 
 pub const INTS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
-const NUMBERS: [Type; 8] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I32, Type::I64, Type::I64, Type::F32];
+const NUMBERS: [Type; 9] =
+    [Type::I8, Type::I16, Type::I32, Type::I32, Type::I32, Type::I64, Type::I64, Type::F32, Type::F64];
 const RELATIONS: [Relation; 6] = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge];
 
 pub fn pick<T: Copy>(rng: &mut Rng, items: &[T]) -> T {
@@ -37,6 +38,7 @@ pub fn interesting_bits(rng: &mut Rng, ty: Type) -> u64 {
     let power = 1u64 << rng.u32(..ty.bits());
     let bits = match rng.u8(..10) {
         _ if ty == Type::F32 && rng.bool() => (rng.i8(..) as f32 / 4.0).to_bits().into(),
+        _ if ty == Type::F64 && rng.bool() => (f64::from(rng.i8(..)) / 3.0).to_bits(),
         0 | 1 => rng.i64(-2..5) as u64,
         2 => pick(rng, &[8, 16, 24, 31, 32, 0xff, 0xffff, 0xffff_ffff]),
         3 => power,
@@ -92,19 +94,20 @@ pub fn random_launch(rng: &mut Rng) -> Launch {
 }
 
 /// A kernel of about this many statements, and the subroutines that it may call.
-pub fn random_unit(rng: &mut Rng, statements: usize) -> Unit {
+pub fn random_unit(rng: &mut Rng, statements: usize, has_doubles: bool) -> Unit {
+    let numbers = &NUMBERS[..NUMBERS.len() - usize::from(!has_doubles)];
     let mut unit = crate::parse(HEADING);
     unit.signature.required_group_size = rng.bool().then_some([GROUP_SIZE, 1, 1]);
     (unit.local_bytes, unit.private_bytes) = (GROUP_SIZE * SLICE as u32, SLICE as u32 + 8);
     let mut callees: Vec<Callee> = Vec::new();
     for id in (0..rng.u32(1..4)).rev().map(FunctionId) {
         let count = if id.0 == 0 { 0 } else { 4 };
-        let mut types = || (0..rng.usize(..=count)).map(|_| random_type(rng)).collect::<Vec<_>>();
+        let mut types = || (0..rng.usize(..=count)).map(|_| random_type(rng, numbers)).collect::<Vec<_>>();
         let callee = Callee { id, params: types(), returns: types() };
         let mut function = Function::new(format!("f{}", id.0), callee.returns.clone());
         let entry = function.new_block();
         let builder = Builder::new(&mut function, entry);
-        let mut generator = Generator::new(rng, builder, &callee, &callees);
+        let mut generator = Generator::new(rng, builder, &callee, &callees, numbers);
         let statements = if id.0 == 0 { statements } else { 6 };
         (0..statements).for_each(|_| generator.statement(0));
         generator.finish(&callee.returns);
@@ -114,8 +117,8 @@ pub fn random_unit(rng: &mut Rng, statements: usize) -> Unit {
     unit
 }
 
-fn random_type(rng: &mut Rng) -> Type {
-    if rng.u8(..6) == 0 { Type::Bool } else { pick(rng, &NUMBERS) }
+fn random_type(rng: &mut Rng, numbers: &[Type]) -> Type {
+    if rng.u8(..6) == 0 { Type::Bool } else { pick(rng, numbers) }
 }
 
 /// A subroutine takes a generic pointer before its `params`.
@@ -138,6 +141,7 @@ struct Generator<'a> {
     rng: &'a mut Rng,
     b: Builder<'a>,
     callees: &'a [Callee],
+    numbers: &'a [Type],
     is_kernel: bool,
     values: Vec<Operand>,
     pointers: Vec<Pointer>,
@@ -145,7 +149,7 @@ struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    fn new(rng: &'a mut Rng, mut b: Builder<'a>, this: &Callee, callees: &'a [Callee]) -> Self {
+    fn new(rng: &'a mut Rng, mut b: Builder<'a>, this: &Callee, callees: &'a [Callee], numbers: &'a [Type]) -> Self {
         let is_kernel = this.id.0 == 0;
         let mut pointers = Vec::new();
         if !is_kernel {
@@ -181,7 +185,7 @@ impl<'a> Generator<'a> {
         keep(Operand::Const(Type::Ptr, u64::from(PRIVATE_TAG) << 32), Space::Private);
         let observed = b.typed(Op::AddressOf(Surface::Arg(6)), &[], Type::Ptr);
         let observed = slice(&mut b, observed, global_id, 8 * OBSERVED_SLOTS);
-        Self { rng, b, callees, is_kernel, values, pointers, observed }
+        Self { rng, b, callees, numbers, is_kernel, values, pointers, observed }
     }
 
     fn finish(mut self, returns: &[Type]) {
@@ -211,7 +215,7 @@ impl<'a> Generator<'a> {
         let from = self.b.type_of(source);
         let value = match ty {
             Type::Bool if self.rng.u8(..8) != 0 => return self.comparison(),
-            _ if ty.is_int() && from != Type::F32 && from.bits() < ty.bits() => {
+            _ if ty.is_int() && !from.is_float() && from.bits() < ty.bits() => {
                 self.b.typed(Op::Extend(random_sign(self.rng)), &[source], ty)
             }
             _ => self.b.convert(source, ty),
@@ -225,10 +229,10 @@ impl<'a> Generator<'a> {
     }
 
     fn comparison(&mut self) -> Operand {
-        let ty = pick(self.rng, &NUMBERS);
-        let op = if ty == Type::F32 { Op::FCompare(pick(self.rng, &RELATIONS)) } else { random_compare(self.rng) };
+        let ty = pick(self.rng, self.numbers);
+        let op = if ty.is_float() { Op::FCompare(pick(self.rng, &RELATIONS)) } else { random_compare(self.rng) };
         let args = match self.rng.u8(..10) {
-            0 if ty != Type::F32 => [(); 2].map(|()| pick(self.rng, &self.pointers).operand),
+            0 if !ty.is_float() => [(); 2].map(|()| pick(self.rng, &self.pointers).operand),
             _ => [self.value(ty), self.operand(ty)],
         };
         self.b.op(op, &args)
@@ -243,20 +247,33 @@ impl<'a> Generator<'a> {
             }
             (Type::Bool, ..7) => return self.comparison(),
             (Type::Bool, _) => (pick(self.rng, &[Op::And, Op::Or, Op::Xor]), 2),
-            (Type::F32, 1..4) => {
+            (Type::F32, 1) => {
+                let bits = self.value(Type::I16);
+                return self.b.typed(Op::HalfToFloat, &[bits], ty);
+            }
+            (Type::I16, 1) => {
+                let float = self.value(Type::F32);
+                return self.b.typed(Op::FloatToHalf, &[float], ty);
+            }
+            (Type::F32 | Type::F64, 2) if self.numbers.contains(&Type::F64) => {
+                let other = self.value(if ty == Type::F32 { Type::F64 } else { Type::F32 });
+                return self.b.typed(Op::FloatResize, &[other], ty);
+            }
+            (Type::F32 | Type::F64, 2..5) => {
                 let int = self.value(Type::I32);
                 return self.b.typed(Op::IntToFloat(sign), &[int], ty);
             }
-            (Type::F32, _) => {
+            (Type::F32 | Type::F64, _) => {
                 let unary = [Op::FNeg, Op::FAbs, Op::Round(Rounding::Down), Op::Math(MathFunction::Sqrt)];
-                let unary = (pick(self.rng, &unary), 1);
+                let unary = (pick(self.rng, &unary[..if ty == Type::F32 { 4 } else { 2 }]), 1);
                 pick(
                     self.rng,
                     &[unary, unary, (Op::FAdd, 2), (Op::FMul, 2), (Op::FMin, 2), (Op::FMax, 2), (Op::Fma, 3)],
                 )
             }
             (Type::I32, 1) if self.rng.bool() => {
-                let float = self.value(Type::F32);
+                let float = pick(self.rng, &self.numbers[7..]);
+                let float = self.value(float);
                 return self.b.typed(Op::FloatToInt(sign), &[float], ty);
             }
             (_, 2 | 3) => return self.idiom(ty),
@@ -326,7 +343,7 @@ impl<'a> Generator<'a> {
 
     /// Accesses near each other through two pointers, which may overlap.
     fn accesses(&mut self) {
-        let ty = pick(self.rng, &NUMBERS);
+        let ty = pick(self.rng, self.numbers);
         let size = u64::from(ty.bits() / 8);
         let bases = [(); 2].map(|()| {
             let (pointer, align) = (pick(self.rng, &self.pointers), pick(self.rng, &[1, 2, size, size, 16]));
@@ -406,7 +423,7 @@ impl<'a> Generator<'a> {
     }
 
     fn types(&mut self) -> Vec<Type> {
-        (0..self.rng.u8(..3)).map(|_| random_type(self.rng)).collect()
+        (0..self.rng.u8(..3)).map(|_| random_type(self.rng, self.numbers)).collect()
     }
 
     /// A chain of tests, each of which may leave for one join, directly or through an arm.
@@ -523,7 +540,7 @@ impl<'a> Generator<'a> {
             12 => self.repeat_to_constant(),
             13 if depth == 0 && self.is_kernel => self.exchange(),
             _ => {
-                let ty = random_type(self.rng);
+                let ty = random_type(self.rng, self.numbers);
                 for _ in 0..self.rng.u8(1..4) {
                     let value = self.expression(ty);
                     self.values.push(value);

@@ -95,16 +95,16 @@ fn broken_tables_are_refused() {
 #[test]
 fn what_is_not_legal_is_refused() {
     for (body, rule) in [
-        ("%x:i16 = abs 1:i16 | return", "legal types"),
-        ("%x:i32 = load.ptr.global.b4.a4 0:ptr | return", "legal types"),
-        ("jump a(0:i64) | a(%x:i64): | return", "legal types"),
+        ("%x:i16 = abs 1:i16 | return", "legal integers"),
+        ("%x:i32 = load.ptr.global.b4.a4 0:ptr | return", "legal integers"),
+        ("jump a(0:i64) | a(%x:i64): | return", "legal integers"),
         ("%x:bool = truncate 1 | return", "truncation"),
         ("store.local.b4.a2 0, 1, 2 | return", "aligned dwords"),
         ("store.local.b4.a4 0, 1, 2, 3, 4, 5 | return", "aligned dwords"),
         ("store.private.b4.a4 0, 1, 2 | return", "private access"),
         ("store.private.b2.a1 0, 1 | return", "private access"),
-        ("return | function \"f\" | entry(%x:bool): | return", "a bool"),
-        ("return | function \"f\" -> bool | entry: | return true", "a bool"),
+        ("return | function \"f\" | entry(%x:bool): | return", "returns dwords"),
+        ("return | function \"f\" -> bool | entry: | return true", "returns dwords"),
     ] {
         let unit = kernel(body);
         verify(&unit).unwrap();

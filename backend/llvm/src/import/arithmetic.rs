@@ -12,7 +12,7 @@ impl<'c> Importer<'_, '_, 'c> {
     pub fn arithmetic(&mut self, inst: Value<'c>) -> Result<Parts, String> {
         use Opcode::*;
         let opcode = inst.opcode().expect("it is an operation");
-        // This names a half or a double as the cause.
+        // This names a type that we lack as the cause.
         layout::scalars(inst.ty())?;
         if inst.operand_count() == 0 || inst.ty().lanes().is_some() {
             return unsupported(inst);
@@ -41,6 +41,7 @@ impl<'c> Importer<'_, '_, 'c> {
                     (LLVMBitCast, ..) if from == to => return Ok(smallvec![x]),
                     (LLVMBitCast, ..) => Op::Bitcast,
                     (LLVMFNeg, ..) => Op::FNeg,
+                    (LLVMFPExt | LLVMFPTrunc, ..) => Op::FloatResize,
                     (LLVMFPToSI, _, Type::I32) => Op::FloatToInt(Signed),
                     (LLVMFPToUI, _, Type::I32) => Op::FloatToInt(Unsigned),
                     (LLVMSIToFP, Type::I32, _) => Op::IntToFloat(Signed),

@@ -1,20 +1,22 @@
 //! The scalars of our IR that stand for a value of an LLVM type.
 //!
 //! A vector, an array or a struct is its members in order. An integer of a width that our IR lacks is its dwords from
-//! the lowest, with the spare bits of the last one clear. An `event_t` is nothing, since no copy is ever under way.
+//! the lowest, with the spare bits of the last one clear. A half is its bits.
+//! An `event_t` is nothing, since no copy is ever under way.
 
 use crate::llvm::{Type, TypeKind};
 use cruller_codegen::ir::{self, Space};
 
 /// The one scalar that stands for a type, if there is one.
 pub fn native(ty: Type) -> Option<ir::Type> {
-    Some(match ty.int_bits() {
-        Some(1) => ir::Type::Bool,
-        Some(8) => ir::Type::I8,
-        Some(16) => ir::Type::I16,
-        Some(32) => ir::Type::I32,
-        Some(64) => ir::Type::I64,
-        _ if ty.is_float() => ir::Type::F32,
+    Some(match (ty.int_bits(), ty.float_bits()) {
+        (Some(1), _) => ir::Type::Bool,
+        (Some(8), _) => ir::Type::I8,
+        (Some(16), _) | (_, Some(16)) => ir::Type::I16,
+        (Some(32), _) => ir::Type::I32,
+        (Some(64), _) => ir::Type::I64,
+        (_, Some(32)) => ir::Type::F32,
+        (_, Some(64)) => ir::Type::F64,
         _ => ty.address_space().map(|_| ir::Type::Ptr)?,
     })
 }
@@ -32,8 +34,6 @@ pub fn scalars(ty: Type) -> Result<Vec<ir::Type>, String> {
     }
     match ty.kind() {
         TypeKind::LLVMVoidTypeKind => Ok(Vec::new()),
-        TypeKind::LLVMHalfTypeKind => Err("the device has no arithmetic on half (cl_khr_fp16)".to_owned()),
-        TypeKind::LLVMDoubleTypeKind => Err("the device has no double (cl_khr_fp64)".to_owned()),
         TypeKind::LLVMTargetExtTypeKind => match ty.to_string() {
             name if name.contains("spirv.Event") => Ok(Vec::new()),
             name if name.contains("spirv.Image") || name.contains("spirv.Sampler") => {

@@ -177,6 +177,10 @@ impl<'c> Module<'c> {
         Type::new(self.context.ptr_type(space.into()).as_type_ref())
     }
 
+    pub fn float_type(&self) -> Type<'c> {
+        Type::new(self.context.f32_type().as_type_ref())
+    }
+
     pub fn void_type(&self) -> Type<'c> {
         Type::new(self.context.void_type().as_type_ref())
     }

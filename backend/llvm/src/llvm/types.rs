@@ -23,8 +23,19 @@ impl<'c> Type<'c> {
         (self.kind() == TypeKind::LLVMIntegerTypeKind).then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
     }
 
+    /// The width of a half, a float or a double.
+    pub fn float_bits(self) -> Option<u32> {
+        match self.kind() {
+            TypeKind::LLVMHalfTypeKind => Some(16),
+            TypeKind::LLVMFloatTypeKind => Some(32),
+            TypeKind::LLVMDoubleTypeKind => Some(64),
+            _ => None,
+        }
+    }
+
+    /// Of any of those widths.
     pub fn is_float(self) -> bool {
-        self.kind() == TypeKind::LLVMFloatTypeKind
+        self.float_bits().is_some()
     }
 
     pub fn address_space(self) -> Option<u32> {

@@ -22,6 +22,8 @@ use inkwell::module::Linkage;
 pub struct Settings {
     /// False under `-cl-opt-disable`.
     pub optimize: bool,
+    /// True under `-cl-fp32-correctly-rounded-divide-sqrt`.
+    pub exact_divide_sqrt: bool,
     pub debug: DebugFlags,
 }
 
@@ -36,7 +38,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("copy-arguments", |module, _| copy_arguments::run(module)),
     ("optimize", optimize),
     ("scalarize", |module, _| scalarize::run(module)),
-    ("lower-intrinsics", |module, _| lower_intrinsics::run(module)),
+    ("lower-intrinsics", lower_intrinsics::run),
     ("remove-gep", |module, _| remove_gep::run(module)),
     ("lower-switch", lower_switch),
 ];

@@ -34,7 +34,9 @@ impl Args {
 }
 
 /// IR that defines `%r`, in which `T` is the type; the widest width that it takes; and its value.
-const CASES: &[(&str, u32, fn(Args) -> u128)] = &[
+type Case = (&'static str, u32, fn(Args) -> u128);
+
+const CASES: &[Case] = &[
     ("%r = add T %a, %b", 128, |x| x.a.wrapping_add(x.b)),
     ("%r = sub T %a, %b", 128, |x| x.a.wrapping_sub(x.b)),
     ("%r = mul T %a, %b", 128, |x| x.a.wrapping_mul(x.b)),

@@ -74,7 +74,7 @@ macro_rules! display_as_spelled {
 spell_plainly!(bool, u8, u16);
 display_as_spelled!(Type, Op);
 
-spell!(Type: "bool" Bool, "i8" I8, "i16" I16, "i32" I32, "i64" I64, "f32" F32, "ptr" Ptr,);
+spell!(Type: "bool" Bool, "i8" I8, "i16" I16, "i32" I32, "i64" I64, "f32" F32, "f64" F64, "ptr" Ptr,);
 spell!(Sign: "s" Signed, "u" Unsigned,);
 spell!(Relation: "eq" Eq, "ne" Ne, "lt" Lt, "le" Le, "gt" Gt, "ge" Ge,);
 spell!(Rounding: "even" NearestEven, "down" Down, "up" Up, "zero" TowardZero,);
@@ -105,7 +105,8 @@ spell!(Op:
     "round" Round(rounding), "math" Math(function),
     "cmp" Compare(relation, sign), "fcmp" FCompare(relation), "select" Select,
     "truncate" Truncate, "extend" Extend(sign), "bitcast" Bitcast,
-    "float_to_int" FloatToInt(sign), "int_to_float" IntToFloat(sign),
+    "float_to_int" FloatToInt(sign), "int_to_float" IntToFloat(sign), "float_resize" FloatResize,
+    "half_to_float" HalfToFloat, "float_to_half" FloatToHalf, "join_double" JoinDouble, "double_half" DoubleHalf(half),
     "address_of" AddressOf(surface), "ptr_add" PtrAdd,
     "load" Load(access), "store" Store(access), "atomic" Atomic(operation, access),
     "fence" Fence { local, global }, "barrier" Barrier,

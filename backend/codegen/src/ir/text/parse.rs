@@ -114,6 +114,7 @@ impl<'a> Line<'a> {
             ("undef", _) => return Ok(Operand::Undef(ty)),
             (_, Some(digits)) => u64::from_str_radix(digits, 16).ok(),
             _ if ty == Type::F32 => word.parse::<f32>().ok().map(|number| number.to_bits().into()),
+            _ if ty == Type::F64 => word.parse::<f64>().ok().map(f64::to_bits),
             _ => word.parse::<i64>().ok().map(|number| number as u64),
         };
         let fits = |&bits: &u64| bits <= ty.mask() || ty.signed(bits) == bits as i64;

@@ -57,6 +57,10 @@ impl Display for Operand {
                 number if number.is_finite() => write!(out, "{number:?}:f32"),
                 _ => write!(out, "{bits:#x}:f32"),
             },
+            Operand::Const(Type::F64, bits) => match f64::from_bits(bits) {
+                number if number.is_finite() => write!(out, "{number:?}:f64"),
+                _ => write!(out, "{bits:#x}:f64"),
+            },
             Operand::Const(ty, bits) => {
                 match ty.signed(bits) {
                     small @ -9999..=9999 => write!(out, "{small}")?,

@@ -14,7 +14,7 @@ pub fn check(routines: &[Routine], allocation: &Allocation) -> Result<(), String
     // For each function, the slots and thread dwords that it or its callees write.
     let mut writes = vec![BTreeSet::new(); routines.len()];
     for (index, routine) in routines.iter().enumerate().rev() {
-        let frame = &allocation.frames.0[index];
+        let frame = &allocation.frames.each[index];
         let mut checker =
             Checker { routine, allocation, frame, callee_writes: &writes, writes: BTreeSet::new(), exit: None };
         let mut state = State::default();
@@ -180,7 +180,7 @@ impl Checker<'_> {
                     .map(|arg| arg.value())
                     .zip(self.routine.function[edge.target].params.iter().copied());
                 let (lanes, thread): (Vec<_>, Vec<_>) =
-                    bindings.partition(|(_, param)| self.routine.files[param.index()] == File::Lanes);
+                    bindings.partition(|(_, param)| self.routine.files[param.index()].is_lanes());
                 state.lanes.pass(&lanes);
                 state.thread.pass(&thread);
             }
@@ -202,7 +202,8 @@ impl Checker<'_> {
             Place::Thread(value) => {
                 let (partition, file) = (&self.allocation.partition, self.routine.files[value.index()]);
                 let first = (self.frame.address(partition, file, value) - partition.scalars) / 4;
-                let dwords = if let File::Registers(count) = file { count * GRF_BYTES / 4 } else { 1 };
+                let dwords =
+                    if let File::Registers(count) = file { count * GRF_BYTES / 4 } else { file.scalar_dwords() };
                 (first..first + dwords).map(Location::Scalar).collect()
             }
             _ => Vec::new(),
@@ -222,6 +223,15 @@ impl Checker<'_> {
                 return Err(format!("{location} does not hold {value}"));
             }
         }
+        let counts = self.allocation.partition.counts;
+        for arg in inst.srcs.iter().chain(&inst.dsts) {
+            let Place::Lanes(value, unit) = arg.place else { continue };
+            let is_wide = self.routine.files[value.index()] == File::WideLanes;
+            let class = if is_wide { counts.narrow..counts.narrow + counts.wide } else { 0..counts.narrow };
+            if !class.contains(&unit.into()) {
+                return Err(format!("{value} is in a unit of the wrong size"));
+            }
+        }
         let [first, second] = inst.payloads();
         let vectors = if matches!(inst.op, Op::Call(_)) {
             [&inst.srcs[..], &[], &inst.dsts]
@@ -234,8 +244,7 @@ impl Checker<'_> {
                 .filter_map(|arg| if let Place::Lanes(_, unit) = arg.place { Some(unit) } else { None })
                 .collect();
             let starts_right = !matches!(inst.op, Op::Call(_)) || units.first().is_none_or(|&unit| unit == 0);
-            let is_inside = units.iter().all(|&unit| u32::from(unit) < self.allocation.partition.unit_count);
-            if !starts_right || !is_inside || units.windows(2).any(|pair| pair[0] + 1 != pair[1]) {
+            if !starts_right || units.windows(2).any(|pair| pair[0] + 1 != pair[1]) {
                 return Err("a vector is out of place".into());
             }
         }

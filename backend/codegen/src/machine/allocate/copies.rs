@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 /// Each pair is a source and a destination, and the destinations differ. A cycle among registers is resolved by swaps,
 /// and one that touches memory through the slot `spare`.
-pub fn sequence(copies: &[(Location, Location)], spare: Location, out: &mut Vec<Inst>) {
+pub fn sequence(copies: &[(Location, Location)], spare: u32, out: &mut Vec<Inst>) {
     let copies = copies.iter().copied().filter(|(from, to)| from != to);
     let mut sources: FxHashMap<Location, Location> = copies.clone().map(|(from, to)| (to, from)).collect();
     let mut readers: FxHashMap<Location, u32> = FxHashMap::default();
@@ -26,7 +26,8 @@ pub fn sequence(copies: &[(Location, Location)], spare: Location, out: &mut Vec<
         while let Some(from) = sources.remove(&cycle[cycle.len() - 1]).filter(|&from| from != first) {
             cycle.push(from);
         }
-        if cycle.len() > 1 && cycle.iter().any(|location| matches!(location, Location::Slot(_))) {
+        if let Some(slot) = cycle.iter().find(|location| location.is_memory()).filter(|_| cycle.len() > 1) {
+            let spare = slot.renumbered(spare);
             cycle.insert(0, spare);
             cycle.push(spare);
             out.extend(cycle.windows(2).map(|pair| Inst::copying(Op::Move { from: pair[1], to: pair[0] })));
@@ -47,7 +48,7 @@ mod tests {
             let source_of = |to: usize| places.get(choice / 5usize.pow(to as u32) % 5).copied();
             let copies: Vec<_> = (0..4).filter_map(|to| Some((source_of(to)?, places[to]))).collect();
             let mut insts = Vec::new();
-            sequence(&copies, Location::Slot(1), &mut insts);
+            sequence(&copies, 1, &mut insts);
 
             let mut contents: FxHashMap<_, _> = places.iter().map(|&place| (place, place)).collect();
             for inst in insts {

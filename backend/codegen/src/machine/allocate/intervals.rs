@@ -86,7 +86,7 @@ fn intervals(routine: &Routine, positions: &Positions, size_of: &dyn Fn(Value) -
     (intervals, calls)
 }
 
-/// Places the values whose size is not zero, above the first `reserved` units.
+/// Places the values whose size is not zero, above the first `reserved` units. A pair of dwords or slots is aligned.
 pub fn pack(routine: &Routine, reserved: u32, size_of: &dyn Fn(Value) -> u32) -> Packing {
     let positions = Positions::new(routine);
     let (intervals, calls) = intervals(routine, &positions, size_of);
@@ -105,10 +105,13 @@ pub fn pack(routine: &Routine, reserved: u32, size_of: &dyn Fn(Value) -> u32) ->
             active.pop();
         }
         let size = size_of(value) as usize;
-        let is_free = |offset: &usize| taken.iter().skip(*offset).take(size).all(|&taken| !taken);
+        let align = if matches!(routine.files[value.index()], File::Registers(_)) { 1 } else { size };
+        let is_free =
+            |offset: &usize| offset.is_multiple_of(align) && taken.iter().skip(*offset).take(size).all(|&taken| !taken);
         let family = &mut family_offsets[families[value.index()].index()];
         let mut unwanted = (0..taken.len()).filter(|&offset| wanted_until[offset] < start);
-        let offset = family.filter(is_free).or_else(|| unwanted.find(is_free)).unwrap_or(taken.len());
+        let offset =
+            family.filter(is_free).or_else(|| unwanted.find(is_free)).unwrap_or(taken.len().next_multiple_of(align));
         *family = Some(offset);
 
         taken.resize(taken.len().max(offset + size), false);

@@ -17,16 +17,18 @@ pub use check::check;
 
 use super::Target;
 use super::inst::{File, Inst, Location, Op, Place, Routine, Unit};
-use super::liveness::Liveness;
+use super::liveness::{Liveness, Pressure};
 use crate::ir::{MAX_CALL_DWORDS, Terminator, Value};
 use cruller_isa::inst::{GRF_BYTES, GRF_COUNT};
 use intervals::{Packing, pack};
 use scan::{Residents, Scanned, locate, scan};
+use units::Classes;
 
 /// The last register is kept for the message that ends the thread. That also keeps responses out of it.
 pub const END_OF_THREAD_GRF: u32 = GRF_COUNT - 1;
 /// Enough for the operands of any instruction but a call.
 const FEWEST_UNITS: u32 = 8;
+const FEWEST_WIDE_UNITS: u32 = 4;
 
 /// Where each area starts, in bytes. The payload comes first.
 #[derive(Clone, Copy, Debug)]
@@ -38,7 +40,8 @@ pub struct Partition {
     /// An address and a dword for each lane, if the kernel spills.
     pub spill_message: u32,
     pub units: u32,
-    pub unit_count: u32,
+    pub wide_units: u32,
+    pub counts: Pressure,
 }
 
 /// The places of one function's thread values.
@@ -51,16 +54,20 @@ pub struct Frame {
 }
 
 /// The places of the thread values of a kernel and its subroutines.
-pub struct Frames(pub Vec<Frame>);
+pub struct Frames {
+    pub each: Vec<Frame>,
+    /// Of the lane values, in any of the functions.
+    pub peak: Pressure,
+}
 
 /// Where each function's part of an area starts: above whatever its callers keep during a call.
-fn stack(routines: &[Routine], packings: &[&Packing]) -> (Vec<u32>, u32) {
+fn stack(routines: &[Routine], packings: &[&Packing], align: u32) -> (Vec<u32>, u32) {
     let mut starts = vec![0; routines.len()];
     for (caller, routine) in routines.iter().enumerate() {
         for inst in routine.function.blocks.iter().flat_map(|block| &block.insts) {
             if let Op::Call(callee) = inst.op {
-                starts[callee.index()] =
-                    starts[callee.index()].max(starts[caller] + packings[caller].size_during_calls);
+                starts[callee.index()] = starts[callee.index()]
+                    .max(starts[caller] + packings[caller].size_during_calls.next_multiple_of(align));
             }
         }
     }
@@ -69,11 +76,9 @@ fn stack(routines: &[Routine], packings: &[&Packing]) -> (Vec<u32>, u32) {
 }
 
 impl Frames {
-    pub fn new(routines: &[Routine]) -> Self {
+    pub fn new(routines: &[Routine], peak: Pressure) -> Self {
         let frame = |(index, routine): (usize, &Routine)| Frame {
-            scalars: pack(routine, u32::from(index > 0), &|value| {
-                u32::from(routine.files[value.index()] == File::Scalar)
-            }),
+            scalars: pack(routine, u32::from(index > 0), &|value| routine.files[value.index()].scalar_dwords()),
             registers: pack(routine, 0, &|value| match routine.files[value.index()] {
                 File::Registers(count) => count,
                 _ => 0,
@@ -82,30 +87,53 @@ impl Frames {
             first_register: 0,
         };
         let mut frames: Vec<Frame> = routines.iter().enumerate().map(frame).collect();
-        let (scalars, _) = stack(routines, &frames.iter().map(|frame| &frame.scalars).collect::<Vec<_>>());
-        let (registers, _) = stack(routines, &frames.iter().map(|frame| &frame.registers).collect::<Vec<_>>());
+        let (scalars, _) = stack(routines, &frames.iter().map(|frame| &frame.scalars).collect::<Vec<_>>(), 2);
+        let (registers, _) = stack(routines, &frames.iter().map(|frame| &frame.registers).collect::<Vec<_>>(), 1);
         for (frame, starts) in frames.iter_mut().zip(scalars.into_iter().zip(registers)) {
             (frame.first_scalar, frame.first_register) = starts;
         }
-        Self(frames)
+        Self { each: frames, peak }
     }
 
-    pub fn partition(&self, target: &Target, spills: bool) -> Partition {
-        let dwords = self.0.iter().map(|frame| frame.first_scalar + frame.scalars.size).max().unwrap_or(0);
-        let grfs = self.0.iter().map(|frame| frame.first_register + frame.registers.size).max().unwrap_or(0);
+    /// The dwords that are left for each lane.
+    pub fn room(&self, target: &Target, spills: bool) -> u32 {
+        self.partition(target, spills).counts.dwords()
+    }
+
+    fn partition(&self, target: &Target, spills: bool) -> Partition {
+        let dwords = self.each.iter().map(|frame| frame.first_scalar + frame.scalars.size).max().unwrap_or(0);
+        let grfs = self.each.iter().map(|frame| frame.first_register + frame.registers.size).max().unwrap_or(0);
         let vector = 4 * u32::from(target.simd);
         let scalars = target.interface.grfs(target.simd) * GRF_BYTES;
         let registers = scalars + (4 * dwords).next_multiple_of(GRF_BYTES);
         let private_base = registers + grfs * GRF_BYTES;
         let spill_message = private_base + if spills || target.private_bytes > 0 { vector } else { 0 };
         let units = spill_message + if spills { 2 * vector } else { 0 };
-        let unit_count = (END_OF_THREAD_GRF * GRF_BYTES).saturating_sub(units) / vector;
-        Partition { scalars, registers, private_base, spill_message, units, unit_count }
+        let counts = self.share((END_OF_THREAD_GRF * GRF_BYTES).saturating_sub(units) / vector);
+        let wide_units = units + counts.narrow * vector;
+        Partition { scalars, registers, private_base, spill_message, units, wide_units, counts }
+    }
+
+    /// Gives each size its fewest units, then what else it needs as far as the room goes, then its share of the rest.
+    fn share(&self, room: u32) -> Pressure {
+        let fewest = self.fewest_units();
+        let needed = Pressure::peak([self.peak, fewest]);
+        let (least, most) = if room < needed.dwords() {
+            (fewest, needed.dwords() - fewest.dwords())
+        } else {
+            (needed, needed.dwords())
+        };
+        let weight = if room < needed.dwords() { needed.wide - fewest.wide } else { needed.wide };
+        let wide = (least.wide + room.saturating_sub(least.dwords()) * weight / most.max(1)).min(room / 2);
+        Pressure { narrow: room - 2 * wide, wide }
     }
 
     /// The fewest units with which these functions can be allocated.
-    pub fn fewest_units(&self) -> u32 {
-        if self.0.len() > 1 { MAX_CALL_DWORDS as u32 } else { FEWEST_UNITS }
+    pub fn fewest_units(&self) -> Pressure {
+        Pressure {
+            narrow: if self.each.len() > 1 { MAX_CALL_DWORDS as u32 } else { FEWEST_UNITS },
+            wide: if self.peak.wide > 0 { FEWEST_WIDE_UNITS } else { 0 },
+        }
     }
 }
 
@@ -117,7 +145,9 @@ impl Frame {
     /// The byte address of a thread value.
     pub fn address(&self, partition: &Partition, file: File, value: Value) -> u32 {
         match file {
-            File::Scalar => partition.scalars + 4 * (self.first_scalar + self.scalars.offsets[value.index()]),
+            File::Scalar | File::ScalarPair => {
+                partition.scalars + 4 * (self.first_scalar + self.scalars.offsets[value.index()])
+            }
             _ => partition.registers + GRF_BYTES * (self.first_register + self.registers.offsets[value.index()]),
         }
     }
@@ -138,11 +168,12 @@ pub fn allocate(
     starve: bool,
 ) -> Allocation {
     let scan_all = |partition: &Partition| {
-        let count = if starve { frames.fewest_units() } else { partition.unit_count } as Unit;
+        let counts = if starve { frames.fewest_units() } else { partition.counts };
+        let classes = Classes::new(counts, partition.counts.narrow);
         let mut clobbers = vec![0; routines.len()];
         let mut scans = Vec::new();
         for (index, (routine, liveness)) in routines.iter().zip(livenesses).enumerate().rev() {
-            let scanned = scan(routine, liveness, count, index == 0, &clobbers);
+            let scanned = scan(routine, liveness, classes, index == 0, &clobbers);
             clobbers[index] = scanned.clobbers;
             scans.push(scanned);
         }
@@ -151,7 +182,7 @@ pub fn allocate(
     };
     let spills = |scans: &[Scanned]| scans.iter().any(|scanned| scanned.spilled.contains(&true));
     let roomy = frames.partition(target, false);
-    let may_fit = livenesses.iter().all(|liveness| liveness.peak() <= roomy.unit_count);
+    let may_fit = frames.peak.dwords() <= roomy.counts.dwords();
     let (partition, scans) = match may_fit.then(|| scan_all(&roomy)).filter(|scans| !spills(scans)) {
         Some(scanned) => (roomy, scanned),
         None => {
@@ -160,17 +191,51 @@ pub fn allocate(
         }
     };
 
-    let slots_of =
-        |(routine, scanned): (&Routine, &Scanned)| pack(routine, 0, &|value| scanned.spilled[value.index()].into());
-    let slot_packings: Vec<Packing> = routines.iter().zip(&scans).map(slots_of).collect();
-    let (first_slots, spare) = stack(routines, &slot_packings.iter().collect::<Vec<_>>());
+    let narrow = SlotArea::new(routines, &scans, File::Lanes, 0);
+    let wide = SlotArea::new(routines, &scans, File::WideLanes, narrow.end);
+    let spare = wide.end;
     for (index, (routine, scanned)) in routines.iter_mut().zip(scans).enumerate() {
-        let slot = |value: Value| Location::Slot(first_slots[index] + slot_packings[index].offsets[value.index()]);
-        finish(routine, &livenesses[index], scanned, &frames.0[index], &slot, Location::Slot(spare));
+        let files = routine.files.clone();
+        let slot = |value: Value| match files[value.index()] {
+            File::WideLanes => Location::WideSlot(wide.slot(index, value)),
+            _ => Location::Slot(narrow.slot(index, value)),
+        };
+        finish(routine, &livenesses[index], scanned, &frames.each[index], &slot, spare);
     }
-    let uses_spare = |inst: &Inst| matches!(inst.op, Op::Move { to, .. } if to == Location::Slot(spare));
-    let mut insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
-    Allocation { frames, partition, slots: spare + u32::from(insts.any(uses_spare)) }
+    let spare_slots = |inst: &Inst| match inst.op {
+        Op::Move { to, .. } if to == Location::Slot(spare) => 1,
+        Op::Move { to, .. } if to == Location::WideSlot(spare) => 2,
+        _ => 0,
+    };
+    let insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
+    Allocation { frames, partition, slots: spare + insts.map(spare_slots).max().unwrap_or(0) }
+}
+
+/// The slots of the spilled values of one file.
+struct SlotArea {
+    /// By function, as are the packings.
+    starts: Vec<u32>,
+    packings: Vec<Packing>,
+    end: u32,
+}
+
+impl SlotArea {
+    fn new(routines: &[Routine], scans: &[Scanned], file: File, start: u32) -> Self {
+        let packing = |(routine, scanned): (&Routine, &Scanned)| {
+            let has_slot = |index: usize| scanned.spilled[index] && routine.files[index] == file;
+            if !(0..routine.files.len()).any(has_slot) {
+                return Packing::default();
+            }
+            pack(routine, 0, &|value| u32::from(has_slot(value.index())) * file.lane_dwords())
+        };
+        let packings: Vec<Packing> = routines.iter().zip(scans).map(packing).collect();
+        let (starts, size) = stack(routines, &packings.iter().collect::<Vec<_>>(), file.lane_dwords());
+        Self { starts: starts.into_iter().map(|offset| start + offset).collect(), packings, end: start + size }
+    }
+
+    fn slot(&self, function: usize, value: Value) -> u32 {
+        self.starts[function] + self.packings[function].offsets[value.index()]
+    }
 }
 
 /// Stores each spilled value where it is defined, and adds the moves of each jump.
@@ -180,7 +245,7 @@ fn finish(
     scanned: Scanned,
     frame: &Frame,
     slot: &dyn Fn(Value) -> Location,
-    spare: Location,
+    spare: u32,
 ) {
     let Scanned { insts, entries, exits, spilled, .. } = scanned;
     let store = |value: Value, unit: Unit| {
@@ -191,8 +256,8 @@ fn finish(
         let params = block.params.iter().filter_map(|&param| store(param, locate(&entries[id.index()], param)?));
         let mut out: Vec<Inst> = params.collect();
         for mut inst in scanned {
-            if let Op::Move { from: from @ Location::Slot(_), .. } = &mut inst.op
-                && let Location::Slot(value) = *from
+            if let Op::Move { from, .. } = &mut inst.op
+                && let Location::Slot(value) | Location::WideSlot(value) = *from
             {
                 *from = slot(Value(value));
             }
@@ -208,14 +273,14 @@ fn finish(
         if let Terminator::Jump(edge) = &block.terminator {
             let (exit, entry) = (&exits[id.index()], &entries[edge.target.index()]);
             let location = |residents: &Residents, value: Value| match routine.files[value.index()] {
-                File::Lanes => locate(residents, value).map_or_else(|| slot(value), Location::Unit),
+                File::Lanes | File::WideLanes => locate(residents, value).map_or_else(|| slot(value), Location::Unit),
                 _ => frame.scalar(value),
             };
             let staying = entry.iter().filter(|(value, _)| liveness.is_live_in(*value, edge.target));
             let mut moves: Vec<_> =
                 staying.map(|&(value, unit)| (location(exit, value), Location::Unit(unit))).collect();
             for (arg, &param) in edge.args.iter().zip(&routine.function[edge.target].params) {
-                let is_needed = routine.files[param.index()] != File::Lanes || liveness.is_used(param);
+                let is_needed = !routine.files[param.index()].is_lanes() || liveness.is_used(param);
                 moves
                     .extend(arg.value().filter(|_| is_needed).map(|arg| (location(exit, arg), location(entry, param))));
             }

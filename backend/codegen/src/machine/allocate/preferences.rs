@@ -22,8 +22,9 @@ pub struct Preferences {
     /// Kept for the rest of a vector, and for the next values of loop parameters.
     held_for_vectors: UnitSet,
     pub held_for_loops: UnitSet,
-    /// The search for a unit starts here.
-    next: Unit,
+    /// The search for a unit starts here: for a narrow one, and for a wide one.
+    next: [Unit; 2],
+    wide: UnitSet,
     /// A kernel takes units in rotation, so that a write seldom waits for the last reader of its register. A subroutine
     /// takes the lowest, to leave the rest to its callers.
     rotates: bool,
@@ -32,13 +33,13 @@ pub struct Preferences {
 }
 
 impl Preferences {
-    pub fn new(routine: &Routine, is_kernel: bool, clobbers: &[Unit]) -> Self {
+    pub fn new(routine: &Routine, wide: UnitSet, is_kernel: bool, clobbers: &[UnitSet]) -> Self {
         let mut vectors = Vec::new();
         let mut parts = vec![None; routine.files.len()];
         let mut clobbered = 0;
         for inst in routine.function.blocks.iter().flat_map(|block| &block.insts) {
             if let Op::Call(callee) = inst.op {
-                clobbered |= span(0, clobbers[callee.index()].into());
+                clobbered |= clobbers[callee.index()];
             }
             for payload in inst.payloads().into_iter().filter(|payload| payload.len() > 1) {
                 for (index, value) in (0..).zip(payload.iter().filter_map(|part| part.lane_value())) {
@@ -54,7 +55,8 @@ impl Preferences {
             parts,
             held_for_vectors: 0,
             held_for_loops: 0,
-            next: 0,
+            next: [0; 2],
+            wide,
             rotates: is_kernel,
             clobbered,
         }
@@ -65,9 +67,10 @@ impl Preferences {
         let starts = |set: UnitSet| (0..count).fold(set, |starts, shift| starts & set >> shift);
         let unheld = free & !self.held_for_vectors & !self.held_for_loops;
         let starts = [unheld & !self.clobbered, unheld, free].map(starts).into_iter().find(|&starts| starts != 0)?;
-        let first = members(starts >> self.next << self.next).chain(members(starts)).next()?;
+        let next = &mut self.next[usize::from(starts & self.wide != 0)];
+        let first = members(starts >> *next << *next).chain(members(starts)).next()?;
         if self.rotates {
-            self.next = first + count as Unit;
+            *next = first + count as Unit;
         }
         Some(first)
     }
@@ -78,7 +81,7 @@ impl Preferences {
         [self.family_units[self.families[value.index()].index()], in_vector].map(|unit| unit?.checked_sub(index))
     }
 
-    /// Consecutive units among `free` for `values`.
+    /// Consecutive units among `free`, which are of one size, for `values`.
     pub fn choose(&mut self, values: &[Value], free: UnitSet) -> Option<Unit> {
         let wishes = (0..).zip(values).flat_map(|(index, &value)| self.wish(value, index)).flatten();
         let fits = |&first: &Unit| usize::from(first) + values.len() <= 127 && span(first, values.len()) & !free == 0;
@@ -101,8 +104,9 @@ impl Preferences {
         self.held_for_vectors &= !(1 << unit);
         if let Some((vector, part)) = self.parts[value.index()]
             && let Vector { length, first: first @ None } = &mut self.vectors[vector]
-            && let Some(start) =
-                unit.checked_sub(part).filter(|&start| usize::from(start) + *length <= units.count.into())
+            && let Some(start) = unit
+                .checked_sub(part)
+                .filter(|&start| usize::from(start) + *length <= units.classes.narrow.count_ones() as usize)
         {
             *first = Some(start);
             self.held_for_vectors |= span(start, *length) & units.free;

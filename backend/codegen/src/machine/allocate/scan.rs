@@ -6,10 +6,10 @@
 
 use super::copies;
 use super::preferences::Preferences;
-use super::units::{UnitSet, Units, members, span};
+use super::units::{Classes, UnitSet, Units, members, span};
 use crate::ir::{BlockId, Terminator, Value};
 use crate::machine::inst::{Arg, File, Inst, Location, Op, Place, Routine, Unit};
-use crate::machine::liveness::{Liveness, Position};
+use crate::machine::liveness::{Liveness, Position, Pressure};
 use smallvec::SmallVec;
 
 /// The values in units at one end of a block, in ascending order. Other live values are in their slots.
@@ -21,8 +21,8 @@ pub struct Scanned {
     pub exits: Vec<Residents>,
     /// By value: whether it needs a slot.
     pub spilled: Vec<bool>,
-    /// A call overwrites this many of the lowest units.
-    pub clobbers: Unit,
+    /// The units that a call overwrites.
+    pub clobbers: UnitSet,
 }
 
 pub fn locate(residents: &Residents, value: Value) -> Option<Unit> {
@@ -32,14 +32,20 @@ pub fn locate(residents: &Residents, value: Value) -> Option<Unit> {
 /// Further than any use within a loop.
 const BEYOND_LOOP: u32 = 1 << 30;
 
-pub fn scan(routine: &Routine, liveness: &Liveness, count: Unit, is_kernel: bool, clobbers: &[Unit]) -> Scanned {
+pub fn scan(
+    routine: &Routine,
+    liveness: &Liveness,
+    classes: Classes,
+    is_kernel: bool,
+    clobbers: &[UnitSet],
+) -> Scanned {
     let spilled = vec![false; routine.files.len()];
     let mut scan = Scan {
         routine,
         liveness,
         clobbers,
-        units: Units::new(count, routine.files.len()),
-        preferences: Preferences::new(routine, is_kernel, clobbers),
+        units: Units::new(classes, routine.files.len()),
+        preferences: Preferences::new(routine, classes.wide, is_kernel, clobbers),
         block: BlockId(0),
         position: 0,
         out: Vec::new(),
@@ -59,14 +65,14 @@ pub fn scan(routine: &Routine, liveness: &Liveness, count: Unit, is_kernel: bool
         scan.done.exits.push(scan.residents());
         scan.done.insts.push(std::mem::take(&mut scan.out));
     }
-    Scanned { clobbers: (UnitSet::BITS - scan.units.touched.leading_zeros()) as Unit, ..scan.done }
+    Scanned { clobbers: scan.units.touched, ..scan.done }
 }
 
 struct Scan<'a> {
     routine: &'a Routine<'a>,
     liveness: &'a Liveness,
     /// By function.
-    clobbers: &'a [Unit],
+    clobbers: &'a [UnitSet],
     units: Units,
     preferences: Preferences,
     block: BlockId,
@@ -83,7 +89,12 @@ impl Scan<'_> {
     }
 
     fn location(&self, value: Value) -> Location {
-        self.units.of(value).map_or(Location::Slot(value.0), Location::Unit)
+        self.units.of(value).map_or(self.routine.slot(value, value.0), Location::Unit)
+    }
+
+    /// The units of the value's size.
+    fn class(&self, value: Value) -> UnitSet {
+        self.units.classes.of(self.routine.files[value.index()])
     }
 
     /// Takes over the state of one predecessor. The edges from the others get the moves that make them agree.
@@ -92,7 +103,7 @@ impl Scan<'_> {
         self.units.clear();
         let params = function[id].params.iter().copied().enumerate();
         let params =
-            params.filter(|&(_, param)| self.routine.files[param.index()] == File::Lanes && liveness.is_used(param));
+            params.filter(|&(_, param)| self.routine.files[param.index()].is_lanes() && liveness.is_used(param));
         let params: Vec<(usize, Value)> = params.collect();
         // An arm without code vanishes if it needs no moves either.
         let earlier = liveness.cfg.predecessors(id).iter().copied().filter(|&from| from < id);
@@ -108,7 +119,8 @@ impl Scan<'_> {
             self.units.put(value, unit);
         }
         let is_header = self.routine.structure.loop_headed_by(id).is_some();
-        let spare = if is_header { self.make_room_for_loop() } else { 0 };
+        let roomy =
+            if is_header { self.make_room_for_loop(File::Lanes) | self.make_room_for_loop(File::WideLanes) } else { 0 };
         let args = &function[from].terminator.edges()[0].args;
         for &(index, param) in &params {
             let inherited = args[index].value().and_then(|arg| locate(&self.done.exits[from.index()], arg));
@@ -119,14 +131,17 @@ impl Scan<'_> {
         for &(index, param) in &params {
             let from_slot =
                 args[index].value().is_some_and(|arg| locate(&self.done.exits[from.index()], arg).is_none());
-            if self.units.of(param).is_none() && (!from_slot || spare > 0) {
+            if self.units.of(param).is_none() && (!from_slot || self.class(param) & roomy != 0) {
                 self.place_if_possible(param);
             }
         }
         if is_header {
             let needed = liveness.live_in(id).iter().filter(|&&value| self.units.of(value).is_none());
-            let needed: Vec<Value> = needed.copied().filter(|&value| self.distance(value) < BEYOND_LOOP).collect();
-            needed.into_iter().take(spare).for_each(|value| self.place_if_possible(value));
+            let needed: Vec<Value> = needed
+                .copied()
+                .filter(|&value| self.class(value) & roomy != 0 && self.distance(value) < BEYOND_LOOP)
+                .collect();
+            needed.into_iter().for_each(|value| self.place_if_possible(value));
         }
         for value in liveness.live_in(id).iter().copied().chain(params.iter().map(|&(_, param)| param)) {
             self.done.spilled[value.index()] |= self.units.of(value).is_none();
@@ -142,24 +157,29 @@ impl Scan<'_> {
     }
 
     fn place_if_possible(&mut self, value: Value) {
-        if let Some(unit) = self.preferences.choose(&[value], self.units.free) {
+        if let Some(unit) = self.preferences.choose(&[value], self.units.free & self.class(value)) {
             self.preferences.place(&mut self.units, value, unit);
         }
     }
 
     /// Evicts values that only pass through the loop, while it is short of units. Otherwise the loop would fill them
-    /// again at the end of every iteration. Returns how many values may be brought in for it.
-    fn make_room_for_loop(&mut self) -> usize {
+    /// again at the end of every iteration. Returns the file's units if they then suffice, and otherwise none.
+    fn make_room_for_loop(&mut self, file: File) -> UnitSet {
+        let class = self.units.classes.of(file);
+        if class == 0 {
+            return 0;
+        }
         let around = self.routine.structure.loop_headed_by(self.block).expect("the block is a header");
         let blocks = around.header.index()..around.exit.index();
-        let mut demand = self.liveness.peaks[blocks.clone()].iter().copied().max().unwrap_or(0) as usize;
+        let peak = Pressure::peak(self.liveness.peaks[blocks.clone()].iter().copied());
+        let mut demand = if file == File::WideLanes { peak.wide } else { peak.narrow };
         let insts = self.routine.function.blocks[blocks].iter().flat_map(|block| &block.insts);
         let calls = insts
             .filter_map(|inst| if let Op::Call(callee) = inst.op { Some(self.clobbers[callee.index()]) } else { None });
-        let count = usize::from(self.units.count - calls.max().unwrap_or(0));
+        let count = calls.fold(class, |safe, clobbered| safe & !clobbered).count_ones();
 
         let mut idle = self.liveness.live_in(self.block).to_vec();
-        idle.retain(|&value| self.distance(value) >= BEYOND_LOOP);
+        idle.retain(|&value| self.routine.files[value.index()] == file && self.distance(value) >= BEYOND_LOOP);
         idle.sort_by_cached_key(|&value| (self.units.of(value).is_some(), u32::MAX - self.distance(value)));
         for value in idle {
             if self.units.of(value).is_none() || demand > count {
@@ -167,7 +187,7 @@ impl Scan<'_> {
                 demand -= 1;
             }
         }
-        if demand <= count { usize::MAX } else { 0 }
+        if demand <= count { class } else { 0 }
     }
 
     /// How far away the next use is.
@@ -250,16 +270,16 @@ impl Scan<'_> {
         }
         for value in inst.lane_sources() {
             if self.units.of(value).is_none() {
-                let unit = self.preferences.choose(&[value], self.units.free);
-                let unit = unit.unwrap_or_else(|| self.evict_furthest(UnitSet::MAX, inst));
+                let unit = self.preferences.choose(&[value], self.units.free & self.class(value));
+                let unit = unit.unwrap_or_else(|| self.evict_furthest(self.class(value), inst));
                 self.move_to(value, unit);
             }
         }
     }
 
-    /// The start of the run of `length` units outside `avoid` whose cost is least.
-    fn cheapest_run(&self, length: usize, avoid: UnitSet, cost: impl Fn(usize, Unit) -> u32) -> Unit {
-        let starts = (0..=self.units.count - length as Unit).filter(|&first| span(first, length) & avoid == 0);
+    /// The start of the run of `length` units of `among` whose cost is least.
+    fn cheapest_run(length: usize, among: UnitSet, cost: impl Fn(usize, Unit) -> u32) -> Unit {
+        let starts = members((0..length).fold(among, |starts, shift| starts & among >> shift));
         let total =
             |&first: &Unit| (first..).take(length).enumerate().map(|(index, unit)| cost(index, unit)).sum::<u32>();
         starts.min_by_key(total).expect("there are more units than operands")
@@ -267,9 +287,10 @@ impl Scan<'_> {
 
     /// Brings the parts of a payload into consecutive units, and returns those.
     fn line_up(&mut self, parts: &[Value], settled: UnitSet, inst: &Inst) -> UnitSet {
+        let class = self.class(parts[0]);
         let is_in_line = |first: &Unit| (*first..).zip(parts).all(|(unit, &part)| self.units.of(part) == Some(unit));
         let first = self.units.of(parts[0]).filter(is_in_line).unwrap_or_else(|| {
-            self.cheapest_run(parts.len(), settled, |index, unit| match self.units.holder(unit) {
+            Self::cheapest_run(parts.len(), class & !settled, |index, unit| match self.units.holder(unit) {
                 Some(holder) if holder == parts[index] => 0,
                 Some(_) => 2,
                 None => 1,
@@ -277,15 +298,15 @@ impl Scan<'_> {
         });
         let run = span(first, parts.len());
         for (unit, &part) in (first..).zip(parts) {
-            if self.units.of(part).is_none() && self.units.free == 0 {
-                self.evict_furthest(UnitSet::MAX, inst);
+            if self.units.of(part).is_none() && self.units.free & class == 0 {
+                self.evict_furthest(class, inst);
             }
             if let Some(holder) = self.units.holder(unit).filter(|&holder| holder != part) {
                 let own_place =
                     (first..).zip(parts).find(|&(unit, &other)| other == holder && self.units.is_free(unit));
                 let elsewhere = own_place
                     .map(|(unit, _)| unit)
-                    .or(members(self.units.free & !run).chain(members(self.units.free)).next());
+                    .or(members(self.units.free & class & !run).chain(members(self.units.free & class)).next());
                 match (elsewhere, self.units.of(part)) {
                     (Some(elsewhere), _) => self.move_to(holder, elsewhere),
                     (None, other) => self.swap(unit, other.expect("a unit was freed for a part that has none")),
@@ -312,41 +333,45 @@ impl Scan<'_> {
         for (value, unit) in inst.lane_sources().filter_map(|value| Some((value, self.units.of(value)?))) {
             *if self.outlives(value) { &mut staying } else { &mut dying } |= 1 << unit;
         }
-        if let Some(first) = self.preferences.choose(results, self.units.free | dying) {
+        let class = self.class(results[0]);
+        if let Some(first) = self.preferences.choose(results, (self.units.free | dying) & class) {
             return first;
         }
-        while ((self.units.free | dying).count_ones() as usize) < results.len() {
-            self.evict_furthest(UnitSet::MAX, inst);
+        while (((self.units.free | dying) & class).count_ones() as usize) < results.len() {
+            self.evict_furthest(class, inst);
         }
         let available = self.units.free | dying;
-        let first = self.cheapest_run(results.len(), staying, |_, unit| u32::from(available >> unit & 1 == 0));
+        let first =
+            Self::cheapest_run(results.len(), class & !staying, |_, unit| u32::from(available >> unit & 1 == 0));
         let run = span(first, results.len());
         for unit in members(run & !available) {
-            if self.units.free & !run == 0 {
-                self.evict_furthest(!run | 1 << unit, inst);
+            let outside = class & !run;
+            if self.units.free & outside == 0 {
+                self.evict_furthest(outside | 1 << unit, inst);
             }
-            if let Some((holder, elsewhere)) = self.units.holder(unit).zip(members(self.units.free & !run).next()) {
+            if let Some((holder, elsewhere)) = self.units.holder(unit).zip(members(self.units.free & outside).next()) {
                 self.move_to(holder, elsewhere);
             }
         }
         first
     }
 
-    /// Clears the callee's units, by moving what outlives the call above them or else evicting it.
-    fn prepare_call(&mut self, call: &mut Inst, clobbers: Unit) {
-        let clobbered = span(0, clobbers.into());
-        let mut survivors = self.residents();
-        survivors.retain(|&(value, _)| self.outlives(value));
-        survivors.sort_by_cached_key(|&(value, _)| self.distance(value));
-        for (value, _) in survivors.split_off(survivors.len().min((self.units.count - clobbers).into())) {
-            self.done.spilled[value.index()] = true;
-        }
-        let stays = survivors.iter().fold(0, |stays: UnitSet, &(_, unit)| stays | 1 << unit) & !clobbered;
-        let mut safe = members(span(0, self.units.count.into()) & !clobbered & !stays);
-        let mut moves = Vec::new();
-        for (_, unit) in survivors.iter_mut().filter(|(_, unit)| *unit < clobbers) {
-            let from = std::mem::replace(unit, safe.next().expect("only as many survive as there is room for"));
-            moves.push((Location::Unit(from), Location::Unit(*unit)));
+    /// Clears the callee's units, by moving what outlives the call elsewhere or else evicting it.
+    fn prepare_call(&mut self, call: &mut Inst, clobbered: UnitSet) {
+        let (mut survivors, mut moves) = (Vec::new(), Vec::new());
+        for class in [self.units.classes.narrow, self.units.classes.wide] {
+            let mut kept = self.residents();
+            kept.retain(|&(value, unit)| class >> unit & 1 != 0 && self.outlives(value));
+            kept.sort_by_cached_key(|&(value, _)| self.distance(value));
+            for (value, _) in kept.split_off(kept.len().min((class & !clobbered).count_ones() as usize)) {
+                self.done.spilled[value.index()] = true;
+            }
+            let mut safe = members(kept.iter().fold(class & !clobbered, |safe, &(_, unit)| safe & !(1 << unit)));
+            for (_, unit) in kept.iter_mut().filter(|(_, unit)| clobbered >> *unit & 1 != 0) {
+                let from = std::mem::replace(unit, safe.next().expect("only as many survive as there is room for"));
+                moves.push((Location::Unit(from), Location::Unit(*unit)));
+            }
+            survivors.extend(kept);
         }
         self.pass_in_lowest_units(call.srcs.iter().map(|src| src.value()), moves);
         for (unit, src) in (0..).zip(&mut call.srcs) {
@@ -367,7 +392,7 @@ impl Scan<'_> {
             moves.extend(value.map(|value| (self.location(value), Location::Unit(unit))));
         }
         // No slot is written, so none is in a cycle and the spare one is not needed.
-        copies::sequence(&moves, Location::Slot(0), &mut self.out);
+        copies::sequence(&moves, 0, &mut self.out);
     }
 }
 

@@ -1,7 +1,8 @@
 //! Which lane value is in which unit, at one point of the scan.
 
 use crate::ir::Value;
-use crate::machine::inst::Unit;
+use crate::machine::inst::{File, Unit};
+use crate::machine::liveness::Pressure;
 
 /// A bit for each unit.
 pub type UnitSet = u128;
@@ -18,8 +19,29 @@ pub fn members(mut set: UnitSet) -> impl Iterator<Item = Unit> {
     })
 }
 
+/// The units that may be given out.
+#[derive(Clone, Copy)]
+pub struct Classes {
+    pub narrow: UnitSet,
+    pub wide: UnitSet,
+}
+
+impl Classes {
+    pub fn new(counts: Pressure, first_wide: u32) -> Self {
+        Self { narrow: span(0, counts.narrow as usize), wide: span(first_wide as Unit, counts.wide as usize) }
+    }
+
+    pub fn of(self, file: File) -> UnitSet {
+        if file == File::WideLanes { self.wide } else { self.narrow }
+    }
+
+    pub fn all(self) -> UnitSet {
+        self.narrow | self.wide
+    }
+}
+
 pub struct Units {
-    pub count: Unit,
+    pub classes: Classes,
     pub free: UnitSet,
     /// Every unit that has been written.
     pub touched: UnitSet,
@@ -28,8 +50,8 @@ pub struct Units {
 }
 
 impl Units {
-    pub fn new(count: Unit, values: usize) -> Self {
-        Self { count, free: span(0, count.into()), touched: 0, values: [None; _], by_value: vec![None; values] }
+    pub fn new(classes: Classes, values: usize) -> Self {
+        Self { classes, free: classes.all(), touched: 0, values: [None; _], by_value: vec![None; values] }
     }
 
     pub fn of(&self, value: Value) -> Option<Unit> {
@@ -45,7 +67,7 @@ impl Units {
     }
 
     pub fn contents(&self) -> impl Iterator<Item = (Value, Unit)> + '_ {
-        members(span(0, self.count.into()) & !self.free).filter_map(|unit| Some((self.holder(unit)?, unit)))
+        members(self.classes.all() & !self.free).filter_map(|unit| Some((self.holder(unit)?, unit)))
     }
 
     pub fn put(&mut self, value: Value, unit: Unit) {
@@ -64,7 +86,7 @@ impl Units {
     }
 
     pub fn clear(&mut self) {
-        for unit in members(span(0, self.count.into()) & !self.free) {
+        for unit in members(self.classes.all() & !self.free) {
             self.holder(unit).into_iter().for_each(|value| self.release(value));
         }
     }

@@ -3,7 +3,7 @@
 use crate::machine::Target;
 use crate::machine::allocate::{Allocation, END_OF_THREAD_GRF, Frame};
 use crate::machine::inst::{Arg, Exec, GROUP_LANES, Inst, Location, Op, Place, Routine, Shape, Unit};
-use cruller_abi::Surface;
+use cruller_abi::{Half, Surface};
 use cruller_isa::inst::{
     self as hw, Condition, Descriptor, Dst, Flag, GRF_BYTES, Instruction, Opcode, Reg, Region, Src, Type,
 };
@@ -23,6 +23,13 @@ impl Piece {
     }
 }
 
+/// Where each lane has a dword that is being spilled or filled.
+#[derive(Clone, Copy)]
+enum Dword {
+    Register(Arg),
+    Slot(u32),
+}
+
 pub struct Expander<'a> {
     pub target: &'a Target<'a>,
     pub allocation: &'a Allocation,
@@ -39,16 +46,19 @@ impl Expander<'_> {
     /// At SIMD32 the upper lanes have a second set of units, so that a vector is contiguous for each half.
     fn unit(&self, unit: Unit) -> Arg {
         let (partition, group) = (&self.allocation.partition, self.group_lanes());
-        let bytes = 4 * u32::from(group);
-        let shape = Shape { stride: 4, group, group_bytes: (partition.unit_count * bytes) as u16 };
-        Arg::new(Place::Fixed(partition.units + u32::from(unit) * bytes), shape)
+        let (start, index, count, stride) = match u32::from(unit).checked_sub(partition.counts.narrow) {
+            Some(index) => (partition.wide_units, index, partition.counts.wide, 8),
+            None => (partition.units, unit.into(), partition.counts.narrow, 4),
+        };
+        let bytes = u32::from(stride * group);
+        Arg::new(Place::Fixed(start + index * bytes), Shape { stride, group, group_bytes: (count * bytes) as u16 })
     }
 
     /// The byte address and the stride of an operand for the lanes from `first` on.
     fn locate(&self, arg: Arg, first: u8) -> (hw::Place, u8) {
         let (start, shape) = match arg.place {
             Place::Null => return (hw::Place::NULL, 1),
-            Place::Immediate(_) => unreachable!("an immediate has no address"),
+            Place::Immediate(_) | Place::WideImmediate(_) => unreachable!("an immediate has no address"),
             Place::Lanes(_, unit) => return self.locate(self.unit(unit).plus(arg.offset.into()).typed(arg.ty), first),
             Place::Thread(value) => {
                 (self.frame.address(&self.allocation.partition, self.routine.files[value.index()], value), arg.shape)
@@ -73,10 +83,11 @@ impl Expander<'_> {
     }
 
     fn src(&self, arg: Arg, piece: Piece) -> Src {
-        if let Some(bits) = arg.bits() {
-            return Src::immediate(bits.into(), arg.ty);
-        }
-        let (place, stride) = self.locate(arg, piece.first);
+        let (place, stride) = match arg.place {
+            Place::Immediate(bits) => return Src::immediate(bits.into(), arg.ty),
+            Place::WideImmediate(bits) => return Src::immediate(bits, arg.ty),
+            _ => self.locate(arg, piece.first),
+        };
         Src { negate: arg.negate, abs: arg.abs, ..Src::strided(place, arg.ty, stride, piece.size) }
     }
 
@@ -96,6 +107,11 @@ impl Expander<'_> {
         match inst.op {
             Op::Alu(_) | Op::Math(_) => self.arithmetic(inst),
             Op::MulHigh => self.multiply_high(inst),
+            Op::JoinDouble => {
+                for (half, &src) in [Half::Low, Half::High].into_iter().zip(&inst.srcs) {
+                    self.alu(Opcode::Mov, inst.dsts[0].dword_of(half), &[src]);
+                }
+            }
             Op::Send { message, dynamic_slot, .. } => self.send(inst, message, dynamic_slot),
             Op::Barrier => self.barrier(self.address(inst.dsts[0], 0)),
             Op::Fence { slm } => self.fence(self.address(inst.dsts[0], 0), slm),
@@ -103,8 +119,11 @@ impl Expander<'_> {
             Op::Move { from, to } => self.transfer(from, to),
             Op::Swap(a, b) => {
                 let (a, b) = (self.register(a), self.register(b));
-                for (dst, other) in [(a, b), (b, a), (a, b)] {
-                    self.alu(Opcode::Xor, dst, &[dst, other]);
+                for offset in (0..u32::from(a.shape.stride).max(4)).step_by(4) {
+                    let (a, b) = (a.plus(offset), b.plus(offset));
+                    for (dst, other) in [(a, b), (b, a), (a, b)] {
+                        self.alu(Opcode::Xor, dst, &[dst, other]);
+                    }
                 }
             }
             Op::Call(_) => unreachable!("a call is control flow"),
@@ -112,7 +131,13 @@ impl Expander<'_> {
     }
 
     fn alu(&mut self, opcode: Opcode, dst: Arg, srcs: &[Arg]) {
-        self.arithmetic(&Inst::alu(opcode, if dst.is_scalar() { Exec::SCALAR } else { Exec::LANES }, dst, srcs));
+        let exec = match srcs.iter().fold(dst.shape.stride, |widest, src| widest.max(src.shape.stride)) {
+            0 => Exec::SCALAR,
+            8 if dst.ty == Type::DF => Exec::Lanes(self.target.double_lanes()),
+            8 => Exec::Lanes(self.target.mixed_lanes()),
+            _ => Exec::LANES,
+        };
+        self.arithmetic(&Inst::alu(opcode, exec, dst, srcs));
     }
 
     fn arithmetic(&mut self, inst: &Inst) {
@@ -136,6 +161,9 @@ impl Expander<'_> {
             }
             if is_compare && dst.place.is_null() && errata.cmp_to_null_needs_switch {
                 instruction = instruction.switching();
+            }
+            if errata.doubles_count_as_dwords {
+                instruction = super::doubles::counted_in_dwords(instruction);
             }
             self.out.push(piece.apply(Instruction { saturate: inst.saturate, ..instruction }));
         }
@@ -250,36 +278,48 @@ impl Expander<'_> {
             Location::Scalar(dword) => {
                 Arg::new(Place::Fixed(self.allocation.partition.scalars + 4 * dword), Shape::SCALAR)
             }
-            Location::Slot(_) => unreachable!("a slot is no register"),
+            Location::Slot(_) | Location::WideSlot(_) => unreachable!("a slot is no register"),
+        }
+    }
+
+    fn transfer(&mut self, from: Location, to: Location) {
+        if !from.is_memory() && !to.is_memory() {
+            let ty = if self.register(to).shape.stride == 8 { Type::DF } else { Type::UD };
+            return self.alu(Opcode::Mov, self.register(to).typed(ty), &[self.register(from).typed(ty)]);
+        }
+        let is_wide = [from, to].iter().any(|location| matches!(location, Location::WideSlot(_)));
+        for dword in 0..=u32::from(is_wide) {
+            let [from, to] = [from, to].map(|location| match location {
+                Location::Slot(slot) | Location::WideSlot(slot) => Dword::Slot(slot + dword),
+                _ => Dword::Register(self.register(location).plus(4 * dword)),
+            });
+            self.transfer_dword(from, to);
         }
     }
 
     /// Slots follow the private variables. Their messages have an address for each lane, so they obey the mask exactly.
-    fn transfer(&mut self, from: Location, to: Location) {
+    fn transfer_dword(&mut self, from: Dword, to: Dword) {
         let group = self.group_lanes();
         let vector = 4 * u32::from(group);
         let shape = Shape { stride: 4, group, group_bytes: 2 * vector as u16 };
         let address = Arg::new(Place::Fixed(self.allocation.partition.spill_message), shape);
         let beside_address = address.plus(vector);
-        let data = if let Location::Slot(slot) = from {
-            let data = if matches!(to, Location::Slot(_)) { beside_address } else { self.register(to) };
-            self.slot_message(Access::Read, slot, &[data], &[data]);
-            data
-        } else {
-            self.register(from)
+        let is_packed = |register: Arg| register.shape.stride == 4;
+        let data = match (from, to) {
+            (Dword::Register(register), _) if is_packed(register) && self.target.device.has_split_send => register,
+            (_, Dword::Register(register)) if is_packed(register) => register,
+            _ => beside_address,
         };
-        match (from, to) {
-            (_, Location::Slot(slot)) if self.target.device.has_split_send => {
-                self.slot_message(Access::Write, slot, &[], &[address, data])
-            }
-            (_, Location::Slot(slot)) => {
-                if data != beside_address {
-                    self.alu(Opcode::Mov, beside_address, &[data]);
-                }
-                self.slot_message(Access::Write, slot, &[], &[address]);
-            }
-            (Location::Slot(_), _) => {}
-            _ => self.alu(Opcode::Mov, self.register(to), &[data]),
+        match from {
+            Dword::Slot(slot) => self.slot_message(Access::Read, slot, &[data], &[data]),
+            Dword::Register(register) if register != data => self.alu(Opcode::Mov, data, &[register]),
+            Dword::Register(_) => {}
+        }
+        match to {
+            Dword::Slot(slot) if data == beside_address => self.slot_message(Access::Write, slot, &[], &[address]),
+            Dword::Slot(slot) => self.slot_message(Access::Write, slot, &[], &[address, data]),
+            Dword::Register(register) if register != data => self.alu(Opcode::Mov, register, &[data]),
+            Dword::Register(_) => {}
         }
     }
 

@@ -1,5 +1,6 @@
 //! From allocated machine instructions to validated bytes.
 
+mod doubles;
 mod expand;
 mod layout;
 
@@ -21,10 +22,11 @@ pub fn emit(
     cx: &Compilation,
 ) -> Result<Assembly, CompileError> {
     let body = |(index, routine): (usize, &Routine)| {
-        let frame = &allocation.frames.0[index];
+        let frame = &allocation.frames.each[index];
         let mut expander = Expander { target, allocation, routine, frame, out: Vec::new() };
         let mut nodes = Vec::new();
         if index == 0 {
+            expander.keep_denormals(routines);
             expander.start_thread(private_bytes_per_thread, target.interface.uses_local_memory);
         }
         expander.regions(&routine.structure.regions, &mut nodes);

@@ -70,6 +70,8 @@ impl Selector<'_, '_> {
                 self.alu(Opcode::Mov, dst.typed(dword(sign)), &[src]);
             }
             ir::Op::IntToFloat(sign) => _ = self.alu(Opcode::Mov, dst.typed(Type::F), &[self.integer(a, dword(sign))]),
+            ir::Op::HalfToFloat => self.half_to_float(dst, a),
+            ir::Op::FloatToHalf => self.float_to_half(dst, a),
             ir::Op::FNeg | ir::Op::FAbs => self.change_sign(result, a, inst.op == ir::Op::FNeg),
             ir::Op::FMin if let Some(clamped) = self.clamped_to_unit(inst) => self.saturate(result, clamped),
             _ => self.floating(inst, result, false),
@@ -161,7 +163,7 @@ impl Selector<'_, '_> {
     }
 
     /// `lt` and `ge` are the two conditions with which `sel` prefers a number to a NaN.
-    fn extremum(&mut self, least: bool, dst: Arg, srcs: [Arg; 2]) -> &mut Inst {
+    pub(super) fn extremum(&mut self, least: bool, dst: Arg, srcs: [Arg; 2]) -> &mut Inst {
         let inst = self.alu(Opcode::Sel, dst, &srcs);
         inst.condition = Some((if least { Condition::Lt } else { Condition::Ge }, Flag(0)));
         inst

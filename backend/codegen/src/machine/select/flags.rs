@@ -53,7 +53,7 @@ impl Flags {
 /// A `Bool`, or with `false` its opposite.
 type Literal = (Operand, bool);
 
-fn testing(relation: Relation, inst: Inst) -> Inst {
+pub fn testing(relation: Relation, inst: Inst) -> Inst {
     let condition = match relation {
         Relation::Eq => Condition::Eq,
         Relation::Ne => Condition::Ne,
@@ -72,6 +72,12 @@ fn into_flag(flag: Flag, test: Inst) -> Inst {
 impl<'a> Selector<'a, '_> {
     pub(super) fn compare(&mut self, inst: &ir::Inst) {
         let (condition, mask) = (inst.results[0].into(), self.own_register(inst.results[0]));
+        if self.is_double(inst.args[0]) {
+            let (ones, predicate) =
+                (self.in_register(Arg::immediate(u32::MAX)), self.predicate(condition, Exec::LANES));
+            self.alu(Opcode::Sel, mask, &[ones, Arg::immediate(0)]).predicate = Some(predicate);
+            return;
+        }
         let test = self.comparison(inst, true, Self::exec_for(mask));
         let flag = self.write_mask(test, mask);
         if self.tested_bits(inst).is_none() {
@@ -192,6 +198,9 @@ impl<'a> Selector<'a, '_> {
         let wanted = |relation: Relation| if holds { relation } else { relation.negated() };
         match inst.op {
             ir::Op::Compare(relation, sign) => self.integer_test(wanted(relation), dword(sign), operands, exec),
+            ir::Op::FCompare(relation) if self.is_double(operands[0]) => {
+                self.compare_doubles(wanted(relation), operands)
+            }
             ir::Op::FCompare(relation) => {
                 self.cmp(wanted(relation), Type::F, operands, operands.map(|operand| self.float(operand)), exec)
             }

@@ -9,6 +9,7 @@
 mod arithmetic;
 mod dead;
 mod flags;
+mod floats;
 mod memory;
 mod sources;
 
@@ -39,7 +40,11 @@ const SHORT_LIFE: u32 = 16;
 pub fn select<'a>(analysed: &'a Analysed, target: &Target) -> Routine<'a> {
     let Analysed { function: source, structure, uniformity, facts } = analysed;
     let count = source.types.len();
-    let file = |index: usize| if uniformity.varies(Value(index as u32).into()) { File::Lanes } else { File::Scalar };
+    let file = |index: usize| match source.types[index] {
+        ir::Type::F64 => File::WideLanes,
+        _ if uniformity.varies(Value(index as u32).into()) => File::Lanes,
+        _ => File::Scalar,
+    };
     let routine = Routine {
         function: Function { types: source.types.clone(), ..Function::new(&source.name, source.returns.clone()) },
         structure,
@@ -159,6 +164,9 @@ impl<'a> Selector<'a, '_> {
             }
             ir::Op::Bitcast => self.define_as(inst.results[0], self.register(inst.args[0])),
             ir::Op::Compare(..) | ir::Op::FCompare(_) => self.compare(inst),
+            op if op.is_pure() && (self.is_double(inst.results[0]) || self.is_double(inst.args[0])) => {
+                self.double_arithmetic(inst)
+            }
             ir::Op::Select => self.choose(inst),
             ir::Op::FirstLane => self.first_lane(inst),
             ir::Op::Load(access) | ir::Op::Store(access) | ir::Op::Atomic(_, access) => self.access(inst, access),
@@ -205,7 +213,11 @@ impl<'a> Selector<'a, '_> {
         if let Operand::Undef(_) = operand {
             return operand;
         }
-        self.copy_unless(file, self.register(operand)).value().expect("a copy is a value").into()
+        let arg = match file {
+            File::WideLanes => self.double_in_lanes(operand),
+            _ => self.copy_unless(file, self.register(operand)),
+        };
+        arg.value().expect("a copy is a value").into()
     }
 
     fn file(&self, value: Value) -> File {
@@ -238,7 +250,11 @@ impl<'a> Selector<'a, '_> {
     }
 
     fn own_register(&self, value: Value) -> Arg {
-        if self.file(value) == File::Lanes { Arg::lanes(value) } else { Arg::scalar(value) }
+        match self.file(value) {
+            File::Lanes => Arg::lanes(value),
+            File::WideLanes => Arg::wide_lanes(value),
+            _ => Arg::scalar(value),
+        }
     }
 
     fn exec_for(dst: Arg) -> Exec {

@@ -3,8 +3,10 @@
 use super::Selector;
 use crate::ir::{self, Function, Operand, Sign, Value};
 use crate::machine::inst::{Arg, Exec, File, Inst};
+use cruller_abi::Half;
 use cruller_isa::inst::{Opcode, Type};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// A value as a modified or narrower operand. Not every instruction can take each kind.
 #[derive(Clone, Copy)]
@@ -21,10 +23,16 @@ pub enum View {
 /// How many constants stay in registers, both for a block and for a whole function.
 const CONSTANTS_KEPT: usize = 32;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Constant {
+    Dword(u32),
+    Double(u64),
+}
+
 /// Constants that some instruction could not hold. Those of loops are loaded once, at the function's start.
 pub struct Constants {
-    in_block: FxHashMap<u32, Arg>,
-    pooled: FxHashMap<u32, Arg>,
+    in_block: FxHashMap<Constant, Arg>,
+    pooled: FxHashMap<Constant, Arg>,
     pool: Vec<Inst>,
     /// Constants that outlive calls would pile up along a chain of them.
     may_pool: bool,
@@ -98,26 +106,42 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn in_register(&mut self, arg: Arg) -> Arg {
-        let Some(bits) = arg.bits() else { return arg };
-        let known = self.constants.pooled.get(&bits).or_else(|| self.constants.in_block.get(&bits)).copied();
-        let register = known.unwrap_or_else(|| {
-            let register = self.temporary(File::Scalar);
-            let load = Inst::alu(Opcode::Mov, Exec::SCALAR, register, &[Arg::immediate(bits)]);
-            let in_loop = self.routine.structure.loops_around(self.block).next().is_some();
-            let constants = &mut self.constants;
-            if in_loop && constants.may_pool && constants.pooled.len() < CONSTANTS_KEPT {
-                constants.pooled.insert(bits, register);
-                constants.pool.push(load);
-            } else {
-                if constants.in_block.len() == CONSTANTS_KEPT {
-                    constants.forget();
-                }
-                constants.in_block.insert(bits, register);
-                self.insts.push(load);
+        arg.bits().map_or(arg, |bits| self.constant_register(Constant::Dword(bits)).typed(arg.ty))
+    }
+
+    pub(super) fn double_in_register(&mut self, bits: u64) -> Arg {
+        self.constant_register(Constant::Double(bits)).typed(Type::DF)
+    }
+
+    fn constant_register(&mut self, constant: Constant) -> Arg {
+        if let Some(&known) = self.constants.pooled.get(&constant).or_else(|| self.constants.in_block.get(&constant)) {
+            return known;
+        }
+        let register = self.temporary(if let Constant::Dword(_) = constant { File::Scalar } else { File::ScalarPair });
+        let parts: SmallVec<[(Arg, Arg); 2]> = match constant {
+            Constant::Dword(bits) => smallvec![(register, Arg::immediate(bits))],
+            Constant::Double(bits) if self.target.device.has_64bit_immediates => {
+                smallvec![(register.typed(Type::DF), Arg::double_immediate(bits))]
             }
-            register
-        });
-        register.typed(arg.ty)
+            Constant::Double(bits) => smallvec![
+                (register.dword_of(Half::Low), Arg::immediate(bits as u32)),
+                (register.dword_of(Half::High), Arg::immediate((bits >> 32) as u32)),
+            ],
+        };
+        let loads = parts.into_iter().map(|(dst, src)| Inst::alu(Opcode::Mov, Exec::SCALAR, dst, &[src]));
+        let in_loop = self.routine.structure.loops_around(self.block).next().is_some();
+        let constants = &mut self.constants;
+        if in_loop && constants.may_pool && constants.pooled.len() < CONSTANTS_KEPT {
+            constants.pooled.insert(constant, register);
+            constants.pool.extend(loads);
+        } else {
+            if constants.in_block.len() == CONSTANTS_KEPT {
+                constants.forget();
+            }
+            constants.in_block.insert(constant, register);
+            self.insts.extend(loads);
+        }
+        register
     }
 
     pub(super) fn define_narrow(&mut self, value: Value, narrow: Arg) {

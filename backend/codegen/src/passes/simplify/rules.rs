@@ -6,6 +6,7 @@ use super::numbering::{Expression, Simplifier};
 use crate::ir::Operand::{Const, Undef};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use cruller_abi::Half;
 
 impl Simplifier<'_> {
     pub(super) fn apply_rules(&mut self, (op, [a, b, c]): Expression, ty: Type) -> Option<Operand> {
@@ -33,6 +34,10 @@ impl Simplifier<'_> {
             Op::Compare(relation, sign) => self.compare(relation, sign, a, b),
             Op::Select => self.select(a, b, c, ty),
             Op::Bitcast if matches!(a, Undef(_)) => Some(Undef(ty)),
+            Op::JoinDouble => match (self.expression(a)?, self.expression(b)?) {
+                ((Op::DoubleHalf(Half::Low), [x, ..]), (Op::DoubleHalf(Half::High), [y, ..])) if x == y => Some(x),
+                _ => None,
+            },
             _ => self.unary_pair(op, a, ty),
         }
     }
@@ -245,9 +250,10 @@ impl Simplifier<'_> {
 
     /// A unary operation on the result of another.
     fn unary_pair(&mut self, op: Op, a: Operand, ty: Type) -> Option<Operand> {
-        let (inner, [x, ..]) = self.expression(a)?;
+        let (inner, [x, y, _]) = self.expression(a)?;
         let op = match (op, inner) {
-            (Op::Bitcast | Op::FNeg | Op::ReverseBits, _) if inner == op => return Some(x),
+            (Op::Bitcast | Op::FNeg | Op::ReverseBits, _) if inner == op && self.type_of(x) == ty => return Some(x),
+            (Op::DoubleHalf(half), Op::JoinDouble) => return Some(if half == Half::Low { x } else { y }),
             (Op::Round(_), Op::Round(_)) => return Some(a),
             (Op::FAbs, Op::FNeg | Op::FAbs) | (Op::Truncate, Op::Truncate) => op,
             (Op::Truncate, Op::Extend(_)) if self.type_of(x) == ty => return Some(x),

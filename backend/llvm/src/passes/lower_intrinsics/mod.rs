@@ -1,26 +1,28 @@
 //! Rewrites the intrinsics and the operations that the hardware lacks, in terms of those it has or as library calls.
 //!
-//! It needs scalars. The intrinsics that remain are one operation of our IR each, on floats or on integers of 8, 16, 32
-//! or 64 bits. Other integer widths keep only plain arithmetic without division, which the importer splits into dwords.
+//! It needs scalars. The intrinsics that remain are one operation of our IR each, on floats, on doubles or on integers of
+//! 8, 16, 32 or 64 bits. Other integer widths keep only plain arithmetic without division, which the importer splits into
+//! dwords.
 
 mod float;
+mod half;
 mod integer;
 mod memory;
 
-use super::{convergence, link_builtins};
-use crate::llvm::{Builder, Module, Opcode, Type, Value, instructions};
+use super::{Settings, convergence, link_builtins};
+use crate::llvm::{Builder, Function, Module, Opcode, Type, Value, instructions};
 
-pub fn run(module: &Module) -> Result<(), String> {
-    lower_all(module)?;
-    let calls_routine = module
-        .functions()
-        .any(|function| function.count_basic_blocks() == 0 && Value::from(function).name().starts_with(ROUTINE_PREFIX));
-    if calls_routine {
+pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
+    let is_missing_routine = |function: Function| {
+        function.count_basic_blocks() == 0 && Value::from(function).name().starts_with(ROUTINE_PREFIX)
+    };
+    lower_all(module, settings)?;
+    // The routines need lowering too, which may call for others.
+    while module.functions().any(is_missing_routine) {
         link_builtins::run(module)?;
         convergence::run(module)?;
         module.run("always-inline,globaldce,function(instsimplify,simplifycfg)");
-        // The routines use intrinsics too, though none that leads to another routine.
-        lower_all(module)?;
+        lower_all(module, settings)?;
     }
     Ok(())
 }
@@ -36,8 +38,14 @@ fn routine<'c>(builder: &Builder<'_, 'c>, name: &str, result: Type<'c>, args: &[
 const WITHOUT_EFFECT: &[&str] =
     &["assume", "dbg.", "lifetime.", "experimental.noalias.", "donothing", "sideeffect", "prefetch", "trap"];
 
-fn lower_all(module: &Module) -> Result<(), String> {
+fn lower_all(module: &Module, settings: &Settings) -> Result<(), String> {
     let builder = Builder::new(module);
+    for inst in module.definitions().flat_map(instructions) {
+        builder.before(inst);
+        if let Some(replacement) = half::lower(&builder, inst, inst.intrinsic().map(without_types)) {
+            inst.replace_and_erase(replacement);
+        }
+    }
     for inst in module.definitions().flat_map(instructions) {
         builder.before(inst);
         let replacement = match inst.intrinsic() {
@@ -50,8 +58,8 @@ fn lower_all(module: &Module) -> Result<(), String> {
                 inst.erase();
                 continue;
             }
-            Some(name) => lower_call(&builder, without_types(name), inst),
-            None => lower_instruction(&builder, inst),
+            Some(name) => lower_call(&builder, without_types(name), inst, settings),
+            None => lower_instruction(&builder, inst, settings),
         };
         if let Some(replacement) = replacement {
             inst.replace_and_erase(replacement);
@@ -71,11 +79,11 @@ fn without_types(mut name: &str) -> &str {
     name
 }
 
-fn lower_call<'c>(builder: &Builder<'_, 'c>, name: &str, call: Value<'c>) -> Option<Value<'c>> {
+fn lower_call<'c>(builder: &Builder<'_, 'c>, name: &str, call: Value<'c>, settings: &Settings) -> Option<Value<'c>> {
     let args = call.arguments();
     let ty = args.first()?.ty();
     if ty.is_float() {
-        float::lower_call(builder, name, &args)
+        float::lower_call(builder, name, &args, settings.exact_divide_sqrt)
     } else if ty.int_bits().is_some() {
         integer::lower_call(builder, name, &args, call.ty())
     } else if name == "ptrmask" {
@@ -86,16 +94,19 @@ fn lower_call<'c>(builder: &Builder<'_, 'c>, name: &str, call: Value<'c>) -> Opt
     }
 }
 
-fn lower_instruction<'c>(builder: &Builder<'_, 'c>, inst: Value<'c>) -> Option<Value<'c>> {
+fn lower_instruction<'c>(builder: &Builder<'_, 'c>, inst: Value<'c>, settings: &Settings) -> Option<Value<'c>> {
     use Opcode::*;
-    let is_float = inst.ty().is_float();
+    let (is_float, is_double) = (inst.ty().is_float(), inst.ty().float_bits() == Some(64));
+    let call = |name| Some(routine(builder, name, inst.ty(), &[0, 1].map(|index| inst.operand(index))));
     match inst.opcode()? {
         opcode @ (LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem) => {
             integer::divide(builder, opcode, inst.operand(0), inst.operand(1))
         }
         LLVMFAdd | LLVMFSub if is_float => float::contract(builder, inst),
+        LLVMFDiv if is_double => call("divide_double"),
+        LLVMFDiv if is_float && settings.exact_divide_sqrt => call("divide_float_exactly"),
         LLVMFDiv if is_float => Some(float::divide(builder, inst)),
-        LLVMFRem if is_float => Some(routine(builder, "remainder_float", inst.ty(), &[0, 1].map(|i| inst.operand(i)))),
+        LLVMFRem if is_float && !is_double => call("remainder_float"),
         LLVMSIToFP | LLVMUIToFP if is_float => float::from_integer(builder, inst),
         LLVMFPToSI | LLVMFPToUI if inst.operand(0).ty().is_float() => float::to_integer(builder, inst),
         _ => None,

@@ -1,0 +1,79 @@
+//! Leaves doubles only in arithmetic and on edges: memory and calls carry their bits as `I64`, for `split-int64` to halve.
+//!
+//! It also makes narrowing to a float exact where the hardware would not round it to the nearest.
+
+use crate::Compilation;
+use crate::ir::Sign::Unsigned;
+use crate::ir::*;
+
+pub fn run(unit: &mut Unit, cx: &Compilation) {
+    for function in unit.functions.iter_mut().filter(|function| mentions_doubles(function)) {
+        function.rewrite(|builder, mut inst| {
+            if !inst.op.is_pure() {
+                send_bits(builder, &mut inst.args);
+                let casts = receive_bits(builder.function, &mut inst.results);
+                return [inst].into_iter().chain(casts).for_each(|inst| builder.keep(inst));
+            }
+            let narrows = inst.op == Op::FloatResize && builder.type_of(inst.results[0]) == Type::F32;
+            if narrows && cx.device.errata.double_to_float_truncates {
+                inst.args[0] = round_to_float_precision(builder, inst.args[0]);
+            }
+            builder.keep(inst);
+        });
+        let mut params = function.params().to_vec();
+        let casts = receive_bits(function, &mut params);
+        function.blocks[0].params = params;
+        function.blocks[0].insts.splice(0..0, casts);
+        for block in function.block_ids() {
+            if let Terminator::Return(values) = &mut function[block].terminator {
+                let mut values = std::mem::take(values);
+                send_bits(&mut Builder::new(function, block), &mut values);
+                function[block].terminator = Terminator::Return(values);
+            }
+        }
+        function.returns.iter_mut().filter(|ty| **ty == Type::F64).for_each(|ty| *ty = Type::I64);
+    }
+}
+
+fn mentions_doubles(function: &Function) -> bool {
+    function.types.iter().chain(&function.returns).any(|&ty| ty == Type::F64)
+        || function.operands().any(|&operand| function.type_of(operand) == Type::F64)
+}
+
+fn send_bits(builder: &mut Builder, operands: &mut [Operand]) {
+    for operand in operands {
+        if builder.type_of(*operand) == Type::F64 {
+            *operand = builder.convert(*operand, Type::I64);
+        }
+    }
+}
+
+/// Puts an `I64` in the place of each double, and returns the instructions that define the doubles from them.
+fn receive_bits(function: &mut Function, values: &mut [Value]) -> Vec<Inst> {
+    let mut casts = Vec::new();
+    for value in values {
+        if function.types[value.index()] == Type::F64 {
+            let double = std::mem::replace(value, function.new_value(Type::I64));
+            casts.push(Inst::new(Op::Bitcast, &[(*value).into()], &[double]));
+        }
+    }
+    casts
+}
+
+/// The nearest double that a float can hold, so that it does not matter which way the conversion rounds.
+fn round_to_float_precision(builder: &mut Builder, x: Operand) -> Operand {
+    const DROPPED: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    const HALF_STEP: u64 = 1 << (DROPPED - 1);
+    let bits = builder.convert(x, Type::I64);
+    let kept = builder.op_const(Op::Shr(Unsigned), bits, DROPPED.into());
+    let is_odd = builder.op_const(Op::And, kept, 1);
+    let step = builder.op_const(Op::Add, is_odd, HALF_STEP - 1);
+    let raised = builder.op(Op::Add, &[bits, step]);
+    let rounded = builder.op_const(Op::And, raised, u64::MAX << DROPPED);
+    let rounded = builder.convert(rounded, Type::F64);
+
+    let magnitude = builder.op(Op::FAbs, &[x]);
+    let fits = builder.op_const(Op::FCompare(Relation::Lt), magnitude, f64::from(f32::MAX).to_bits() + HALF_STEP);
+    let infinity_or_nan = builder.op_const(Op::FMul, x, f64::INFINITY.to_bits());
+    builder.op(Op::Select, &[fits, rounded, infinity_or_nan])
+}
