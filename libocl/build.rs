@@ -13,6 +13,14 @@ struct Tools {
     version: String,
 }
 
+/// One run of clang.
+struct Piece {
+    source: PathBuf,
+    /// Its outputs' path, less the ending.
+    stem: PathBuf,
+    flags: &'static [&'static str],
+}
+
 fn main() {
     println!("cargo:rerun-if-changed=cl");
     let llvm_config = llvm_config();
@@ -24,25 +32,25 @@ fn main() {
     println!("cargo:rustc-env=LLVM_VERSION={}", tools.version);
 
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
-    let sources = sources(Path::new("cl"));
+    let sources: Vec<_> = sources(Path::new("cl")).iter().flat_map(|source| pieces_of(source, &out)).collect();
     let waiting = Mutex::new(sources.iter());
     let next = || waiting.lock().unwrap().next();
     thread::scope(|scope| {
         for _ in 0..env::var("NUM_JOBS").unwrap().parse().unwrap() {
-            scope.spawn(|| std::iter::from_fn(next).for_each(|source| refresh(&tools, source, &out.join(source))));
+            scope.spawn(|| std::iter::from_fn(next).for_each(|piece| refresh(&tools, piece)));
         }
     });
 
     let mut pieces = String::new();
     let mut symbols = Vec::new();
-    for (piece, stem) in sources.iter().map(|source| out.join(source)).enumerate() {
+    for (piece, Piece { stem, .. }) in sources.iter().enumerate() {
         let defined = fs::read_to_string(stem.with_extension("symbols")).unwrap();
         symbols.extend(defined.lines().map(|name| (name.to_owned(), piece)));
         write!(pieces, "include_bytes!({:?}),", stem.with_extension("bc")).unwrap();
     }
     symbols.sort();
     if let Some([(name, a), (_, b)]) = symbols.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        panic!("{} and {} both define {name}", sources[*a].display(), sources[*b].display());
+        panic!("{} and {} both define {name}", sources[*a].source.display(), sources[*b].source.display());
     }
     let index = format!("static PIECES: &[&[u8]] = &[{pieces}];\nstatic SYMBOLS: &[(&str, usize)] = &{symbols:?};\n");
     fs::write(out.join("index.rs"), index).unwrap();
@@ -67,11 +75,20 @@ fn sources(folder: &Path) -> Vec<PathBuf> {
     paths.filter(|path| path.extension().is_some_and(|extension| extension == "cl")).collect()
 }
 
+/// A file of `cl/real` gives a piece for floats and one for doubles.
+fn pieces_of(source: &Path, out: &Path) -> Vec<Piece> {
+    let piece = |folder, flags| Piece { source: source.to_owned(), stem: out.join(folder).join(source), flags };
+    if !source.starts_with("cl/real") {
+        return vec![piece("", &[])];
+    }
+    vec![piece("float", &["-DIS_DOUBLE=0", "-cl-single-precision-constant"]), piece("double", &["-DIS_DOUBLE=1"])]
+}
+
 /// Writes a source's bitcode and its list of symbols, unless the command and the files that it read are as last time.
-fn refresh(tools: &Tools, source: &Path, stem: &Path) {
+fn refresh(tools: &Tools, Piece { source, stem, flags }: &Piece) {
     let [bitcode, symbols, inputs, stamp] = ["bc", "symbols", "d", "stamp"].map(|ending| stem.with_extension(ending));
     let mut clang = clang(tools, source);
-    clang.args(["-MT", "piece", "-dependency-file"]).arg(&inputs).arg("-o").arg(&bitcode);
+    clang.args(*flags).args(["-MT", "piece", "-dependency-file"]).arg(&inputs).arg("-o").arg(&bitcode);
     let command = format!("{} {clang:?}", tools.version);
     let fingerprint = || {
         let mut hasher = DefaultHasher::new();

@@ -1,7 +1,12 @@
 // The math unit, and the fields of a float or a double. A double's sign and exponent are in its high dword, so the
 // helpers touch only that.
 
+#pragma once
+
 #include "libocl.h"
+
+// A function of the standard that is long enough for the inliner to weigh.
+#define FUNCTION __attribute__((overloadable))
 
 // docs/maths.md gives the error of each.
 float gpu_reciprocal(float) PURE_PRIMITIVE("reciprocal");
@@ -52,12 +57,12 @@ HELPER int normalise(private double *x) {
 
 HELPER float reciprocal(float x) { return gpu_reciprocal(x); }
 HELPER double reciprocal(double x) {
-    double estimate = gpu_reciprocal((float)x), error = fused(-x, estimate, 1.0);
+    double estimate = gpu_reciprocal((float)x), error = __builtin_fma(-x, estimate, 1);
     return fused(estimate, fused(error, error, error), estimate);
 }
 
 HELPER float inverse_root(float x) { return gpu_rsqrt(x); }
 HELPER double inverse_root(double x) {
-    double estimate = gpu_rsqrt((float)x), error = fused(-x, estimate * estimate, 1.0);
-    return fused(estimate * error, fused(error, 0.375, 0.5), estimate);
+    double estimate = gpu_rsqrt((float)x), error = __builtin_fma(-x, estimate * estimate, 1);
+    return fused(estimate * error, __builtin_fma(error, 0.375f, 0.5f), estimate);
 }

@@ -145,6 +145,13 @@ impl<'c> Value<'c> {
         unsafe { Function::new(target.0) }
     }
 
+    /// Whether this has the fast-math flag that allows an approximate function.
+    pub fn may_approximate(self) -> bool {
+        // SAFETY: the value is live, and its flags are read only if it can have any.
+        let flags = unsafe { (LLVMCanValueUseFastMathFlags(self.0) != 0).then(|| LLVMGetFastMathFlags(self.0)) };
+        flags.is_some_and(|flags| flags & inkwell::values::FastMathFlags::ApproxFunc.bits() != 0)
+    }
+
     /// For a call of `llvm.fshl.i32`, say, `fshl.i32`.
     pub fn intrinsic(self) -> Option<&'c str> {
         match Self::from(self.callee()?).name() {

@@ -9,6 +9,7 @@ mod inline;
 mod link_builtins;
 mod lower_intrinsics;
 mod lower_printf;
+mod relax_maths;
 mod remove_gep;
 mod scalarize;
 
@@ -32,6 +33,7 @@ pub type Pass = fn(&Module, &Settings) -> Result<(), String>;
 pub const PASSES: &[(&str, Pass)] = &[
     ("promote", promote),
     ("lower-printf", |module, _| lower_printf::run(module)),
+    ("relax-maths", |module, _| relax_maths::run(module)),
     ("link-builtins", |module, _| link_builtins::run(module)),
     ("convergence", |module, _| convergence::run(module)),
     ("inline", inline::run),
