@@ -7,6 +7,7 @@ pub mod iga;
 mod known_failures;
 pub mod piglit;
 mod target;
+pub mod utests;
 
 use std::env;
 use std::io::{self, Write};

@@ -1,37 +1,41 @@
 //! Our own OpenCL clients, in-process on the model and through real system calls.
 
-use cruller_tests::{Target, binary, check_suite, finish, is_full};
+use cruller_tests::{Target, binary, check_suite, finish, is_full, report, utests};
+use std::collections::BTreeSet;
 
-fn utests(target: Target) {
-    check_suite("utests", target, [("all".to_owned(), finish(&mut target.command(binary("utest_run"))).computed())]);
+fn check(target: Target, names: &[String]) {
+    let results = utests::run(&mut utests::command(target), names);
+    let reasons = BTreeSet::from_iter(results.skips.iter().map(|(_, reason)| reason));
+    report(&format!("utests on {target}: {} skipped, because of {reasons:?}", results.skips.len()));
+    check_suite("utests", target, results.outcomes);
 }
 
 #[test]
 fn on_skl() {
-    utests(Target::cruller("skl"));
+    check(Target::cruller("skl"), &utests::chosen(0));
 }
 
 #[test]
 fn on_ivb() {
-    utests(Target::cruller("ivb"));
+    check(Target::cruller("ivb"), &utests::chosen(4));
 }
 
 #[test]
 fn on_icl() {
-    utests(Target::cruller("icl"));
+    check(Target::cruller("icl"), &utests::chosen(8));
 }
 
 #[test]
 fn through_system_calls_with_soft_pinning() {
-    utests(Target::cruller_drm("skl"));
+    check(Target::cruller_drm("skl"), &utests::single_cases());
     if is_full() {
-        utests(Target::cruller_drm("icl"));
+        check(Target::cruller_drm("icl"), &utests::single_cases());
     }
 }
 
 #[test]
 fn through_system_calls_with_relocations() {
-    utests(Target::cruller_drm("ivb"));
+    check(Target::cruller_drm("ivb"), &utests::single_cases());
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! What a case is, and what it is given.
 
+use crate::numbers::Type;
 use anyhow::{Result, bail, ensure};
 use bytemuck::Pod;
 use cruller_client::sys::{CL_DEVICE_EXTENSIONS, CL_DEVICE_OPENCL_C_FEATURES, cl_int};
 use cruller_client::{Arg, Context, Device, Kernel, NdRange, Program, Queue};
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 
 #[derive(Clone, Copy)]
@@ -87,6 +89,19 @@ impl Fixture {
 
     pub fn kernel(&self, source: &str, name: &str) -> Result<Kernel> {
         Ok(self.build(source)?.kernel(name)?)
+    }
+
+    /// The pragmas that these types need. Skips the case if the device lacks one of them.
+    pub fn enable(&self, types: &[Type]) -> Result<String> {
+        let extensions = BTreeSet::from_iter(types.iter().filter_map(|t| t.extension()));
+        let pragma = |name| self.require(name).map(|()| format!("#pragma OPENCL EXTENSION {name} : enable\n"));
+        extensions.into_iter().map(pragma).collect()
+    }
+
+    /// A kernel of a source that is written in terms of macros, and that uses `types`.
+    pub fn instantiate(&self, source: &str, types: &[Type], macros: &[(&str, String)], name: &str) -> Result<Kernel> {
+        let definitions = macros.iter().map(|(name, text)| format!("#define {name} {text}\n"));
+        self.kernel(&format!("{}{}{source}", self.enable(types)?, String::from_iter(definitions)), name)
     }
 
     /// Runs a kernel whose first argument is a zeroed buffer of `len` results, and returns them.

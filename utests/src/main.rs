@@ -2,13 +2,21 @@
 
 mod cases;
 mod fixture;
+mod formula;
+mod numbers;
+mod runner;
 
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use cruller_client::Device;
-use fixture::{Case, Fixture, Skip};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::ExitCode;
-use std::sync::Mutex;
+use fixture::{Case, Fixture};
+use runner::{Report, Runner, junit, worker};
+use std::fs::File;
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 /// The project's one list of known failures, in which a case of ours stands as `utests/NAME`.
 const KNOWN_FAILURES: &str = include_str!("../../tests/known-failures.txt");
@@ -29,61 +37,98 @@ struct Options {
     /// Run all cases but the known issues (the default)
     #[arg(short = 'n', long = "allnoissue", group = "choice")]
     _all_but_known_issues: bool,
+    /// Keep only the cases with this text in their names; may be repeated
+    #[arg(short, long = "match", value_name = "TEXT", conflicts_with = "names")]
+    matches: Vec<String>,
     /// Run so many cases at once
     #[arg(short, long, value_name = "N", default_value = "1")]
-    jobs: std::num::NonZeroUsize,
+    jobs: NonZeroUsize,
+    /// Fail a case that takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    #[arg(long, hide = true, group = "choice")]
+    worker: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
-    Pass,
-    Skip,
-    Fail,
+fn seconds(text: &str) -> Result<Duration> {
+    let duration = Duration::try_from_secs_f64(text.parse()?)?;
+    ensure!(!duration.is_zero(), "it must be more than 0");
+    Ok(duration)
 }
 
-fn main() -> anyhow::Result<ExitCode> {
-    let options = Options::parse();
-    if options.list {
-        cases::all().iter().for_each(|case| println!("{}", case.name));
+fn main() -> Result<ExitCode> {
+    let (options, cases) = (Options::parse(), cases::all());
+    if options.worker {
+        worker::serve(|name| (find(&cases, name)?.run)(&Fixture::new(Device::first()?)?))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let chosen = choose(&options)?;
-    let device = Device::first()?;
-    println!("{} on {}", device.name()?, device.platform_name()?);
-
-    let waiting = Mutex::new(chosen.iter());
-    let next = || waiting.lock().unwrap().next();
-    let work = || std::iter::from_fn(next).map(|case| run(case, device)).collect::<Vec<_>>();
-    let verdicts: Vec<_> = std::thread::scope(|scope| {
-        let workers: Vec<_> = (0..options.jobs.get().min(chosen.len())).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|worker| worker.join().expect("`run` catches panics")).collect()
-    });
-    let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
-    println!("{} passed, {} skipped, {} failed", count(Verdict::Pass), count(Verdict::Skip), count(Verdict::Fail));
-    Ok(if count(Verdict::Fail) == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn choose(options: &Options) -> anyhow::Result<Vec<Case>> {
-    let find = |name: &String| {
-        cases::all()
-            .into_iter()
-            .find(|case| case.name == name)
-            .ok_or(anyhow::anyhow!("there is no case `{name}`; -l lists them"))
-    };
-    if !options.names.is_empty() {
-        return options.names.iter().map(find).collect();
+    let names = choose(&options, &cases)?;
+    if options.list {
+        // A reader such as `head` may stop early.
+        let _ = writeln!(io::stdout(), "{}", names.join("\n"));
+        return Ok(ExitCode::SUCCESS);
     }
-    let known_issues = || KNOWN_FAILURES.lines().filter_map(|line| line.strip_prefix("utests/")?.split(' ').next());
-    Ok(cases::all().into_iter().filter(|case| options.all || known_issues().all(|name| name != case.name)).collect())
+    let device = Device::first()?;
+    let title = format!("{} on {}", device.name()?, device.platform_name()?);
+    // Opened now, so that a bad path does not cost a whole run.
+    let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
+    let junit_file = options.junit.as_ref().map(create).transpose()?;
+    println!("{title}");
+
+    let reports = run(&options, &names)?;
+    if let Some(mut file) = junit_file {
+        file.write_all(junit::document(&title, &reports)?.as_bytes())?;
+    }
+    Ok(summarise(&reports))
 }
 
-fn run(case: &Case, device: Device) -> Verdict {
-    let (verdict, word, detail) = match catch_unwind(AssertUnwindSafe(|| (case.run)(&Fixture::new(device)?))) {
-        Ok(Ok(())) => (Verdict::Pass, "pass", String::new()),
-        Ok(Err(error)) if error.is::<Skip>() => (Verdict::Skip, "skip", format!(": {error}")),
-        Ok(Err(error)) => (Verdict::Fail, "FAIL", format!(": {error:#}")),
-        Err(_) => (Verdict::Fail, "FAIL", ": see the assertion on stderr".into()),
+fn find<'a>(cases: &'a [Case], name: &str) -> Result<&'a Case> {
+    cases.iter().find(|case| case.name == name).with_context(|| format!("there is no case `{name}`; -l lists them"))
+}
+
+fn choose(options: &Options, cases: &[Case]) -> Result<Vec<&'static str>> {
+    if !options.names.is_empty() {
+        return options.names.iter().map(|name| Ok(find(cases, name)?.name)).collect();
+    }
+    let mut names: Vec<_> = cases.iter().map(|case| case.name).collect();
+    for text in &options.matches {
+        ensure!(names.iter().any(|name| name.contains(text)), "no case has `{text}` in its name; -l lists them");
+    }
+    names.retain(|name| options.matches.is_empty() || options.matches.iter().any(|text| name.contains(text)));
+    names.retain(|name| options.all || options.list || !is_known_issue(name));
+    Ok(names)
+}
+
+/// Whether the case is listed for one of our own drivers.
+fn is_known_issue(name: &str) -> bool {
+    let mut entries = KNOWN_FAILURES.lines().filter_map(|line| line.strip_prefix("utests/")).map(str::split_whitespace);
+    let is_ours = |targets: &str| targets.split(',').any(|target| !target.starts_with("intel:"));
+    let covers = |pattern: &str| match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => pattern == name,
     };
-    println!("{word} {}{detail}", case.name);
-    verdict
+    entries.any(|mut words| words.next().is_some_and(covers) && words.next().is_some_and(is_ours))
+}
+
+fn run(options: &Options, names: &[&'static str]) -> Result<Vec<Report>> {
+    let program = std::env::current_exe()?;
+    let command = || {
+        let mut command = Command::new(&program);
+        command.arg("--worker");
+        command
+    };
+    Runner { command: &command, jobs: options.jobs.get(), timeout: options.timeout }.run(names)
+}
+
+fn summarise(reports: &[Report]) -> ExitCode {
+    let failed: Vec<_> = reports.iter().filter(|report| report.is_failure()).map(|report| report.name).collect();
+    let skipped = reports.iter().filter(|report| report.is_skip()).count();
+    if !failed.is_empty() {
+        println!("Failed: {}", failed.join(" "));
+    }
+    println!("{} passed, {skipped} skipped, {} failed", reports.len() - skipped - failed.len(), failed.len());
+    if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cruller_abi::protocol::{Dump, Input, Request};
 use cruller_abi::worker::{self, Worker};
 use cruller_tests::fuzz::{self, Case};
-use cruller_tests::{Target, binary, finish, iga, piglit, report, root, shared};
+use cruller_tests::{Target, binary, iga, piglit, report, root, shared, utests};
 use rayon::prelude::*;
 
 use crate::device;
@@ -96,7 +96,8 @@ fn the_copy_and_fill_kernels() {
 fn the_kernels_of_utest_run() {
     let directory = tempfile::tempdir().unwrap();
     // Whether the cases pass is for their own test to say.
-    finish(Target::cruller("icl").command(binary("utest_run")).env("UTEST_SAVE_SOURCES", directory.path()));
+    let mut command = utests::command(Target::cruller("icl"));
+    utests::run(command.env("UTEST_SAVE_SOURCES", directory.path()), &utests::single_cases());
     let sources = read_all(&piglit::files_in(directory.path(), &["cl"]));
     // A case may include a header that is gone by now.
     let refused = check("utests", &sources);

@@ -7,14 +7,13 @@ mod c11_atomics;
 mod collectives;
 mod control_flow;
 mod events;
-mod floats;
-mod integers;
 mod launches;
 mod linking;
 mod memory;
 mod partial_groups;
 mod printf;
 mod programs;
+mod typed;
 mod work_groups;
 
 use crate::fixture::Case;
@@ -28,8 +27,6 @@ pub fn all() -> Vec<Case> {
         buffers::CASES,
         events::CASES,
         launches::CASES,
-        &integers::cases(),
-        floats::CASES,
         control_flow::CASES,
         memory::CASES,
         work_groups::CASES,
@@ -37,6 +34,7 @@ pub fn all() -> Vec<Case> {
         &c11_atomics::cases(),
         address_spaces::CASES,
         printf::CASES,
+        &typed::cases(),
     ]
     .concat()
 }

@@ -23,7 +23,7 @@ pub use buffer::{Buffer, HostMemory};
 pub use device::{Context, Device};
 pub use event::Event;
 pub use opencl_sys as sys;
-pub use program::{Arg, Kernel, Local, Program, Value};
+pub use program::{Arg, Bytes, Kernel, Local, Program, Value};
 pub use queue::{NdRange, Queue, Rect};
 
 use bytemuck::Pod;

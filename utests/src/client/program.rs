@@ -128,7 +128,7 @@ impl Kernel {
     }
 }
 
-/// A kernel argument: a number, a [`Buffer`], a [`Local`] or a [`Value`].
+/// A kernel argument: a number, a [`Buffer`], a [`Local`], a [`Value`] or [`Bytes`].
 pub trait Arg {
     fn set(&self, kernel: &Kernel, index: u32) -> Result<()>;
 }
@@ -138,6 +138,15 @@ pub struct Local(pub usize);
 
 /// A vector or struct passed by value.
 pub struct Value<T>(pub T);
+
+/// A value whose size is known only at run time.
+pub struct Bytes<'a>(pub &'a [u8]);
+
+impl Arg for Bytes<'_> {
+    fn set(&self, kernel: &Kernel, index: u32) -> Result<()> {
+        kernel.set_arg(index, self.0.len(), Some(self.0))
+    }
+}
 
 impl Arg for Local {
     fn set(&self, kernel: &Kernel, index: u32) -> Result<()> {
