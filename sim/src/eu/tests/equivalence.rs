@@ -12,7 +12,7 @@ use crate::eu::port::{Images, Send, Surfaces, Target};
 use crate::eu::thread::{FloatMode, Thread, layout};
 use crate::eu::tuned::{Step, Work, is_tuned};
 
-const EDGES: [u32; 14] = [
+const EDGES: [u32; 16] = [
     0,
     1,
     31,
@@ -25,6 +25,8 @@ const EDGES: [u32; 14] = [
     0x4f00_0000,
     0x7f80_0000,
     0x7fc0_0001,
+    0x7ff0_0000,
+    0x3800_1000,
     0x7fff_ffff,
     0x7f7f_ffff,
 ];
@@ -47,7 +49,7 @@ fn random_thread(random: &mut Rng) -> Thread {
     thread.restart(if random.bool() { u32::MAX } else { random.u32(..) }, random.u64(..));
     (0..8 * 32).step_by(4).for_each(|offset| thread.registers.set_dword(offset, dword(random)));
     let rounding = if random.u8(..8) == 0 { random.u32(..4) << 4 } else { 0 };
-    thread.float_mode = FloatMode::from_control(rounding | random.u32(..2) << 7, true).unwrap();
+    thread.float_mode = FloatMode::from_control(rounding | random.u32(..4) << 6 | random.u32(..2) << 10, true).unwrap();
     thread
 }
 
@@ -72,8 +74,9 @@ fn random_instruction(random: &mut Rng) -> Instruction {
             &[Mov, Sel, Cmp, Not, And, Or, Xor, Add, Mul, Mad, Shl, Shr, Asr, Addc, Subb, Mach, Lzd, Cbit, Math],
         ),
     };
-    let source_types: &[Type] = if floats { &[F] } else { &[D, UD, D, UD, W, UW, B, UB] };
-    let dst_type = if random.u8(..6) == 0 { pick(random, &[F, D, UD, W]) } else { pick(random, source_types) };
+    let source_types: &[Type] =
+        if floats { pick(random, &[&[F], &[F], &[DF], &[DF], &[HF]]) } else { &[D, UD, D, UD, W, UW, B, UB] };
+    let dst_type = if random.u8(..6) == 0 { pick(random, &[F, D, UD, W, DF, HF]) } else { pick(random, source_types) };
     let exec_size = pick(random, &[1, 2, 4, 8, 8, 16, 16, 32]);
     let sources = [(); 3].map(|()| {
         let ty = pick(random, source_types);
@@ -130,7 +133,7 @@ fn tuned_arithmetic_gives_the_references_bits() {
     let mut random = Rng::with_seed(7);
     let devices = ["ivb", "skl", "icl"].map(device);
     let mut compared = 0;
-    while compared < 60_000 {
+    while compared < 80_000 {
         let (device, instruction) = (pick(&mut random, &devices), random_instruction(&mut random));
         let tier = pick(&mut random, &[Tier::Portable, Tier::best(), Tier::best()]);
         if !Operation::new(device, instruction, 0).is_ok_and(|operation| is_tuned(&operation, tier)) {

@@ -8,6 +8,7 @@ mod compute;
 mod form;
 mod functions;
 mod messages;
+mod other_floats;
 mod select;
 mod staging;
 mod vector;

@@ -6,7 +6,7 @@ use super::compute::{self, *};
 use super::form::{Form, Pattern, Sink, Source};
 use super::staging::{self, Staging};
 use super::vector::SIGN;
-use super::{Handler, Step, Tier, functions};
+use super::{Handler, Step, Tier, functions, other_floats};
 use crate::eu::alu::{Operand, Operation, Storage};
 use crate::eu::group::Group;
 use crate::eu::thread::Thread;
@@ -20,6 +20,13 @@ pub fn handler(operation: &Operation, tier: Tier) -> Option<(Form, Staging)> {
         Tier::Avx2(_) if (2..=super::avx2::Detected::MAX_CHANNELS).contains(&count) => (tier, count),
         _ => (Tier::Portable, 1),
     };
+    if let Some(handler) = other_floats::handler(operation)
+        && !operation.has_side_channel()
+        && !matches!(operation.instruction.dst.place.reg(), Some(Reg::Flag(_)))
+        && !order_matters(operation, count)
+    {
+        return Some((Form::new(operation.channels), Staging { handler, operands: [None; 4] }));
+    }
     let sources = &operation.sources[..operation.source_count];
     let fits = |operand: &Operand| {
         operand.ty.bytes() <= 4 && operand.ty != Type::HF && !matches!(operand.storage, Storage::Indirect(_))
