@@ -1,7 +1,8 @@
 //! Build logs, and sources as users save them.
 
 use crate::{import, import_request, request, try_import};
-use cruller_abi::protocol::{Dump, Failure, Input};
+use cruller_abi::protocol::{Dump, Failure, Input, Request};
+use cruller_isa::Device;
 use std::fs;
 
 #[test]
@@ -21,7 +22,7 @@ fn a_refusal_names_its_cause() {
             "recursion: 'f' calls 'g' calls 'f'",
         ),
         ("kernel void k(global int *p) { k(p + 1); }", "recursion: 'k' calls 'k'"),
-        ("kernel void k(global double *p) {}", "cl_khr_fp64"),
+        ("kernel void k(global half *p) { *p += 1; }", "half"),
         ("kernel void k(read_only image2d_t i) {}", "no images"),
         ("kernel void k() { __asm__ volatile(\"nop\"); }", "inline assembly"),
         ("kernel void k(global int *p) { int t[1 << 28]; t[*p] = 1; *p = t[p[1]]; }", "private variables take more"),
@@ -30,6 +31,17 @@ fn a_refusal_names_its_cause() {
         let (result, response) = try_import(&request(source, ""));
         assert!(matches!(result, Err(Failure::Build)) && response.log.contains(cause), "{source}\n{}", response.log);
     }
+}
+
+#[test]
+fn without_doubles_a_literal_is_harmless_and_the_type_is_named() {
+    let on_icl = |source| {
+        let device_id = "icl".parse::<Device>().unwrap().pci_id();
+        try_import(&Request { device_id, ..request(source, "-Werror") })
+    };
+    assert!(on_icl("kernel void k(global float *p) { *p = sqrt(*p * 0.1) + 1.0; }").0.is_ok());
+    let (result, response) = on_icl("kernel void k(global double *p) {}");
+    assert!(result.is_err() && response.log.contains("cl_khr_fp64"), "{}", response.log);
 }
 
 #[test]
