@@ -23,6 +23,8 @@ pub fn extensions(device: &Capabilities) -> Vec<Feature> {
         ("cl_khr_global_int32_extended_atomics", true),
         ("cl_khr_local_int32_base_atomics", true),
         ("cl_khr_local_int32_extended_atomics", true),
+        ("cl_khr_int64_base_atomics", device.has_int64_atomics),
+        ("cl_khr_int64_extended_atomics", device.has_int64_atomics),
         ("cl_khr_fp64", has_double(device)),
         ("cl_khr_fp16", has_half(device)),
     ];

@@ -13,6 +13,7 @@ pub type Pass = fn(&mut Unit, &Compilation);
 pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("simplify", simplify::run),
     ("choose-addressing", choose_addressing::run),
+    ("lock-local-atomics", lock_local_atomics::run),
     ("lower-doubles", lower_doubles::run),
     ("split-int64", split_int64::run),
     ("simplify", simplify::run),
@@ -42,6 +43,10 @@ pub fn pass_names() -> Vec<&'static str> {
 pub fn compile(mut unit: Unit, cx: &Compilation) -> Result<Kernel, CompileError> {
     cx.dump(&Dump::Ir, &unit);
     cx.verify(&unit, "import", ir::verify)?;
+    if !cx.device.has_int64_atomics && unit.functions.iter().flat_map(|it| it.insts()).any(|it| it.op.is_wide_atomic())
+    {
+        return Err(CompileError::Unsupported("a 64-bit atomic on this device (cl_khr_int64_base_atomics)".into()));
+    }
     for &(name, pass) in GENERIC_PASSES {
         cx.run(&mut unit, name, pass)?;
     }

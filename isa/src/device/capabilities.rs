@@ -118,6 +118,8 @@ pub struct Capabilities {
     pub has_a64: bool,
     /// The widest A64 read or write; atomics are always SIMD8 (Mesa `brw_fs.cpp`).
     pub a64_max_width: u8,
+    /// A64 atomics on 64-bit integers, as far as Intel's driver offers them: not on the Atom parts or Elkhart Lake.
+    pub has_int64_atomics: bool,
     /// Untyped messages go to the second data cache port (Mesa `brw_eu.h`).
     pub has_data_port_1: bool,
     /// Atomic minimum, maximum and compare-exchange on floats (same).
@@ -266,6 +268,7 @@ pub(super) const IVB: Capabilities = Capabilities {
     has_split_send: false,
     has_a64: false,
     a64_max_width: 0,
+    has_int64_atomics: false,
     has_data_port_1: false,
     has_float_atomics: false,
     typed_messages_need_header: true,
@@ -352,6 +355,7 @@ pub(super) const BDW: Capabilities = Capabilities {
     branch_bits: 32,
     has_a64: true,
     a64_max_width: 8,
+    has_int64_atomics: true,
     has_sampler_cache_flush: true,
     has_integer_border_color: true,
     may_swizzle_tiles: false,
@@ -437,12 +441,13 @@ pub(super) const ICL: Capabilities = Capabilities {
     ..SKL
 };
 
-pub(super) const EHL: Capabilities = Capabilities { address_bits: 36, ..ICL };
+pub(super) const EHL: Capabilities = Capabilities { address_bits: 36, has_int64_atomics: false, ..ICL };
 
 /// What Cherryview, Broxton and Gemini Lake lack beside the large cores of their generation.
 const fn atom(core: Capabilities) -> Capabilities {
     Capabilities {
         has_dword_multiply: false,
+        has_int64_atomics: false,
         has_llc: false,
         errata: Errata { aligned_64bit_regions: true, ..core.errata },
         ..core

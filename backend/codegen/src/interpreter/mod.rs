@@ -171,16 +171,15 @@ impl Lane<'_> {
             let (address, data) = args.split_at(access.address.operand_count());
             let size = usize::from(access.element_bytes);
             let bytes = memory.bytes(access, address, size * inst.element_count(), &mut self.private)?;
+            if let Op::Atomic(operation, _) = inst.op {
+                return Ok(atomic(operation, bytes, data, inst.results.len()));
+            }
             let mut results = Bits::new();
             for (index, element) in bytes.chunks_mut(size).enumerate() {
                 let mut old = JUNK.to_le_bytes();
                 old[..size].copy_from_slice(element);
                 let old = u64::from_le_bytes(old);
-                let new = match inst.op {
-                    Op::Store(_) => data[index],
-                    Op::Atomic(operation, _) => updated(operation, old & Type::I32.mask(), data),
-                    _ => old,
-                };
+                let new = if let Op::Store(_) = inst.op { data[index] } else { old };
                 element.copy_from_slice(&new.to_le_bytes()[..size]);
                 results.extend(inst.results.get(index).map(|_| old & result_type(index).mask()));
             }
@@ -203,19 +202,20 @@ impl Lane<'_> {
     }
 }
 
-fn updated(operation: AtomicOp, old: u64, data: &[u64]) -> u64 {
-    let op = match operation {
-        AtomicOp::Exchange => return data[0],
-        AtomicOp::CompareExchange => return if old == data[0] { data[1] } else { old },
-        AtomicOp::Add => Op::Add,
-        AtomicOp::Sub => Op::Sub,
-        AtomicOp::Min(sign) => Op::Min(sign),
-        AtomicOp::Max(sign) => Op::Max(sign),
-        AtomicOp::And => Op::And,
-        AtomicOp::Or => Op::Or,
-        AtomicOp::Xor => Op::Xor,
+/// Gives the old value. A value is `parts` operands: two once `split-int64` has cut a 64-bit one.
+fn atomic(operation: AtomicOp, element: &mut [u8], data: &[u64], parts: usize) -> Bits {
+    let (size, ty) = (element.len(), if element.len() == 8 { Type::I64 } else { Type::I32 });
+    let part_bits = 8 * size / parts;
+    let operand = |index| (0..parts).fold(0, |whole, part| whole | data[index * parts + part] << (part * part_bits));
+    let old = element.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+    let new = match operation.arithmetic() {
+        Some(op) => evaluate(op, ty, ty, &[old, operand(0)]).expect("it is arithmetic")[0],
+        None if operation == AtomicOp::Exchange => operand(0),
+        None if old == operand(0) => operand(1),
+        None => old,
     };
-    evaluate(op, Type::I32, Type::I32, &[old, data[0]]).expect("these are arithmetic")[0]
+    element.copy_from_slice(&new.to_le_bytes()[..size]);
+    (0..parts).map(|part| old >> (part * part_bits) & u64::MAX >> (64 - part_bits)).collect()
 }
 
 fn launch_value(value: LaunchValue, memory: &Memory) -> u32 {

@@ -154,6 +154,7 @@ impl Inst {
     pub fn element_count(&self) -> usize {
         match self.op {
             Op::Store(access) => self.args.len() - access.address.operand_count(),
+            Op::Atomic(..) => 1,
             _ => self.results.len(),
         }
     }

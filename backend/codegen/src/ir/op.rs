@@ -94,8 +94,8 @@ pub enum Op {
     Load(Access),
     /// The address operands, then consecutive elements.
     Store(Access),
-    /// The address operands, then an `I32`; `CompareExchange` takes the expected value, then the new one.
-    /// Gives the old value. It orders no other access.
+    /// The address operands, then an `I32` or an `I64`; `CompareExchange` takes the expected value, then the new one.
+    /// Gives the old value. It orders no other access. A legal 64-bit one is `Flat`, and its values are pairs of `I32`.
     Atomic(AtomicOp, Access),
     /// Earlier accesses to that memory complete before later ones start.
     Fence {
@@ -187,6 +187,22 @@ pub enum AtomicOp {
     CompareExchange,
 }
 
+impl AtomicOp {
+    /// What gives the new value from the old one and the operand. The exchanges have nothing.
+    pub const fn arithmetic(self) -> Option<Op> {
+        Some(match self {
+            Self::Add => Op::Add,
+            Self::Sub => Op::Sub,
+            Self::Min(sign) => Op::Min(sign),
+            Self::Max(sign) => Op::Max(sign),
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::Exchange | Self::CompareExchange => return None,
+        })
+    }
+}
+
 /// A legal access is one to four dwords with an alignment of at least 4, or one element of 1, 2 or 4 bytes with any
 /// alignment. A legal private access is one naturally aligned element. A legal narrow element travels in the low
 /// bytes of an `I32`, and a load leaves junk in the others.
@@ -245,6 +261,10 @@ impl Op {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),
             _ => None,
         }
+    }
+
+    pub const fn is_wide_atomic(self) -> bool {
+        matches!(self, Op::Atomic(_, Access { element_bytes: 8, .. }))
     }
 
     /// Changes the access, if the operation has one.

@@ -203,8 +203,9 @@ fn check_inst(unit: &Unit, caller: usize, inst: &Inst) -> Checked {
         Op::Load(access) => after_address(access, args)?.is_empty() && are_elements(access, results),
         Op::Store(access) => are_elements(access, after_address(access, args)?) && results.is_empty(),
         Op::Atomic(operation, access) => {
-            let operands: &[Type] = if operation == AtomicOp::CompareExchange { &[I32, I32] } else { &[I32] };
-            after_address(access, args)? == operands && results == [I32] && access.element_bytes == 4
+            let operands = results.repeat(if operation == AtomicOp::CompareExchange { 2 } else { 1 });
+            let is_one_element = matches!((access.element_bytes, results), (4, [I32]) | (8, [I64] | [I32, I32]));
+            after_address(access, args)? == operands && is_one_element
         }
         Op::Fence { .. } | Op::Barrier => is(&[], &[]),
         Op::Launch(_) | Op::LocalId(_) | Op::GroupId(_) => is(&[], &[I32]),
@@ -270,6 +271,7 @@ fn check_names(unit: &Unit, op: Op) -> Checked {
 fn check_legal_inst(inst: &Inst) -> Checked {
     require(inst.op != Op::Truncate, "truncation is not legal")?;
     let Some(access) = inst.op.access() else { return Ok(()) };
+    require(!inst.op.is_wide_atomic() || access.address == Address::Flat, "a legal 64-bit atomic is flat")?;
     let count = inst.element_count();
     if access.address == Address::Private {
         let is_plain = !matches!(inst.op, Op::Atomic(..)) && count == 1 && access.align >= access.element_bytes;

@@ -4,6 +4,7 @@ pub mod advance_loop_tests;
 pub mod choose_addressing;
 pub mod hoist_invariants;
 pub mod if_convert;
+pub mod lock_local_atomics;
 pub mod lower_doubles;
 pub mod merge_load_store;
 pub mod reassociate;

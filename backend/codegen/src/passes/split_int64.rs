@@ -82,7 +82,8 @@ impl Splitter {
 
     fn split(&self, builder: &mut Builder, inst: Inst) {
         if !inst.op.is_pure() {
-            let op = inst.op.with_access(|access| Access { element_bytes: access.element_bytes.min(4), ..access });
+            let by_dwords = |access: Access| Access { element_bytes: access.element_bytes.min(4), ..access };
+            let op = if inst.op.is_wide_atomic() { inst.op } else { inst.op.with_access(by_dwords) };
             let (args, results) = (self.operands(&inst.args), self.values(&inst.results).collect());
             return builder.keep(Inst { op, args, results });
         }

@@ -23,6 +23,17 @@ impl Spread {
     fn vector_bytes(self) -> u32 {
         4 * u32::from(self.lanes)
     }
+
+    /// Where each dword of consecutive vectors lies, given the dwords in an element of each. Those are interleaved.
+    fn places(self, staging: Arg, widths: impl Iterator<Item = usize>) -> impl Iterator<Item = Arg> {
+        let mut end = 0;
+        widths.flat_map(move |width| {
+            let shape = Shape { stride: staging.shape.stride * width as u8, ..staging.shape };
+            let vector = Arg { shape, ..staging.plus(end) };
+            end += width as u32 * self.vector_bytes();
+            (0..width as u32).map(move |dword| vector.plus(4 * dword))
+        })
+    }
 }
 
 impl Selector<'_, '_> {
@@ -59,11 +70,13 @@ impl Selector<'_, '_> {
         };
 
         let (lanes, header) = (spread.lanes, false);
+        // The dwords of one element.
+        let width = if inst.op.is_wide_atomic() { 2 } else { 1 };
         let direction = if data.is_empty() { message::Access::Read } else { message::Access::Write };
         let message = match inst.op {
             ir::Op::Atomic(op, _) => {
-                let op = atomic_operation(op, &mut data);
-                Message::Atomic { op, space, lanes, bytes: 4, returns: !results.is_empty(), header }
+                let op = atomic_operation(op, &mut data, width);
+                Message::Atomic { op, space, lanes, bytes: access.element_bytes, returns: !results.is_empty(), header }
             }
             _ if access.element_bytes == 4 && access.align >= 4 => {
                 let channels = (1 << data.len().max(results.len())) - 1;
@@ -74,23 +87,26 @@ impl Selector<'_, '_> {
 
         let mut srcs = Vec::new();
         let splits = self.target.device.has_split_send && !data.is_empty();
-        self.payload(&address, if splits { &[] } else { &data }, spread, &mut srcs);
+        let vectors: Vec<_> = [&address[..]].into_iter().chain(data.chunks(width)).collect();
+        let (first, second) = vectors.split_at(if splits { 1 } else { vectors.len() });
+        self.payload(first, spread, &mut srcs);
         let split = srcs.len() as u8;
         if splits {
-            self.payload(&[], &data, spread, &mut srcs);
+            self.payload(second, spread, &mut srcs);
         }
         srcs.extend(dynamic_slot.map(|slot| self.in_register(slot)));
 
-        let is_direct = results.is_empty() || self.fits_units(spread, results.len());
+        let is_direct = results.is_empty() || (width == 1 && self.fits_units(spread, results.len()));
         let response = (!is_direct).then(|| self.staging(spread, results.len()));
         let dsts = response.map_or_else(|| results.iter().map(|&result| Arg::lanes(result)).collect(), |all| vec![all]);
         let op = Op::Send { message, split, dynamic_slot: dynamic_slot.is_some() };
         self.insts.push(Inst { has_effect: inst.op.has_effect(), ..Inst::new(op, spread.exec, &dsts, &srcs) });
         let Some(response) = response else { return };
-        for (index, &result) in (0..).zip(results) {
-            let part = response.plus(index * spread.vector_bytes());
+        for (part, &result) in spread.places(response, results.chunks(width).map(<[_]>::len)).zip(results) {
             if uniform {
                 self.define_from_register(result, part);
+            } else if width > 1 {
+                self.insts.push(Inst::alu(Opcode::Mov, spread.exec, Arg::lanes(result), &[part]));
             } else {
                 self.alu(Opcode::Mov, Arg::lanes(result), &[part]);
             }
@@ -114,11 +130,12 @@ impl Selector<'_, '_> {
         }
     }
 
-    /// Appends the sources of one payload. An address of two dwords is interleaved.
-    fn payload(&mut self, address: &[Arg], data: &[Arg], spread: Spread, srcs: &mut Vec<Arg>) {
-        let count = address.len() + data.len();
-        if address.len() < 2 && self.fits_units(spread, count) {
-            for &part in address.iter().chain(data) {
+    /// Appends the sources of one payload. Each vector comes as the one or two dwords of its elements.
+    fn payload(&mut self, vectors: &[&[Arg]], spread: Spread, srcs: &mut Vec<Arg>) {
+        let parts = vectors.concat();
+        let count = parts.len();
+        if count == vectors.len() && self.fits_units(spread, count) {
+            for part in parts {
                 // One value cannot be in two places of a message.
                 let is_fresh = self.is_in(File::Lanes, part) && srcs.iter().all(|src| src.value() != part.value());
                 srcs.push(if is_fresh { part } else { self.copy(File::Lanes, part) });
@@ -126,12 +143,7 @@ impl Selector<'_, '_> {
             return;
         }
         let staging = self.staging(spread, count);
-        let spaced = Shape { stride: staging.shape.stride * address.len() as u8, ..staging.shape };
-        let address_parts =
-            (0..).zip(address).map(|(half, part)| (Arg { shape: spaced, ..staging.plus(4 * half) }, part));
-        let data_parts =
-            (address.len() as u32..).zip(data).map(|(at, part)| (staging.plus(at * spread.vector_bytes()), part));
-        for (dst, &part) in address_parts.chain(data_parts) {
+        for (dst, part) in spread.places(staging, vectors.iter().map(|vector| vector.len())).zip(parts) {
             // An instruction writes at most two registers.
             let exec = if dst.shape.stride > 4 { Exec::Lanes(NARROW_LANES) } else { spread.exec };
             self.insts.push(Inst::alu(Opcode::Mov, exec, dst, &[part]));
@@ -178,10 +190,16 @@ impl Selector<'_, '_> {
 }
 
 /// Drops the operand where the hardware has a form without one.
-fn atomic_operation(op: ir::AtomicOp, data: &mut Vec<Arg>) -> AtomicOp {
-    let op = match (op, data[0].bits()) {
-        (ir::AtomicOp::Add, Some(1)) | (ir::AtomicOp::Sub, Some(u32::MAX)) => AtomicOp::Increment,
-        (ir::AtomicOp::Sub, Some(1)) | (ir::AtomicOp::Add, Some(u32::MAX)) => AtomicOp::Decrement,
+fn atomic_operation(op: ir::AtomicOp, data: &mut Vec<Arg>, width: usize) -> AtomicOp {
+    let operand: Option<Vec<_>> = data[..width].iter().map(|dword| dword.bits()).collect();
+    let step = match operand.as_deref() {
+        Some([1] | [1, 0]) => 1,
+        Some([u32::MAX] | [u32::MAX, u32::MAX]) => -1,
+        _ => 0,
+    };
+    let op = match (op, step) {
+        (ir::AtomicOp::Add, 1) | (ir::AtomicOp::Sub, -1) => AtomicOp::Increment,
+        (ir::AtomicOp::Sub, 1) | (ir::AtomicOp::Add, -1) => AtomicOp::Decrement,
         (ir::AtomicOp::Add, _) => AtomicOp::Add,
         (ir::AtomicOp::Sub, _) => AtomicOp::Subtract,
         (ir::AtomicOp::Min(Sign::Signed), _) => AtomicOp::SignedMin,
@@ -194,6 +212,6 @@ fn atomic_operation(op: ir::AtomicOp, data: &mut Vec<Arg>) -> AtomicOp {
         (ir::AtomicOp::Exchange, _) => AtomicOp::Exchange,
         (ir::AtomicOp::CompareExchange, _) => AtomicOp::CompareExchange,
     };
-    data.truncate(op.operands() as usize);
+    data.truncate(op.operands() as usize * width);
     op
 }

@@ -140,7 +140,8 @@ impl Addressing {
             (Space::Private, _) | (Space::Generic, Memory::Private) if !matches!(inst.op, Op::Atomic(..)) => {
                 untraced::by_low_dword(builder, inst, Address::Private)
             }
-            (_, Memory::Surface(surface)) => {
+            // Only messages with 64-bit addresses have 64-bit atomics.
+            (_, Memory::Surface(surface)) if !inst.op.is_wide_atomic() => {
                 access_at(builder, inst, Address::Surface(surface), &[self.offset(pointer)])
             }
             (Space::Generic, Memory::Any | Memory::Nothing) => self.untraced.generic(builder, inst),
