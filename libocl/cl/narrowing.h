@@ -5,8 +5,6 @@
 
 enum { NEAREST_EVEN, TOWARD_ZERO, UP, DOWN };
 
-#define HALF_INFINITY 0x7c00u
-
 // A number in 32-bit fields, with enough of its significand to round it to a float.
 typedef struct {
     bool is_negative, is_finite;

@@ -10,13 +10,15 @@
 DECLARE_CONVERSIONS(, _)
 EACH_WIDTH(DECLARE_CONVERSIONS, _)
 
-BUILTIN float __half_to_float(ushort bits) {
-    uint magnitude = bits & 0x7fff, widened = magnitude << 13;
-    uint normal = magnitude < HALF_INFINITY ? widened + ((127 - 15) << 23) : widened | as_uint(INFINITY);
-    return as_float((uint)(bits & 0x8000) << 16 | (magnitude < 0x400 ? as_uint((float)magnitude * 0x1p-24f) : normal));
+float gpu_half_to_float(ushort) PURE_PRIMITIVE("half_to_float");
+ushort gpu_float_to_half(float) PURE_PRIMITIVE("float_to_half");
+
+BUILTIN float __half_to_float(ushort bits) { return gpu_half_to_float(bits); }
+
+BUILTIN ushort __float_to_half(float x, int rounding) {
+    return rounding == NEAREST_EVEN ? gpu_float_to_half(x) : half_bits(x, rounding);
 }
 
-BUILTIN ushort __float_to_half(float x, int rounding) { return half_bits(x, rounding); }
 BUILTIN ushort __float_to_half(double x, int rounding) { return half_bits(x, rounding); }
 
 // The aligned forms step over three halves as over four.
