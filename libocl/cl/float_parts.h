@@ -10,6 +10,7 @@
 
 // docs/maths.md gives the error of each.
 float gpu_reciprocal(float) PURE_PRIMITIVE("reciprocal");
+float gpu_sqrt(float) PURE_PRIMITIVE("sqrt");
 float gpu_rsqrt(float) PURE_PRIMITIVE("rsqrt");
 float gpu_exp2(float) PURE_PRIMITIVE("exp2");
 float gpu_log2(float) PURE_PRIMITIVE("log2");

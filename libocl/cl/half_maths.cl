@@ -17,10 +17,10 @@
 
 UNARY(acos) UNARY(acosh) UNARY(acospi) UNARY(asin) UNARY(asinh) UNARY(asinpi) UNARY(atan) UNARY(atanh) UNARY(atanpi)
 UNARY(cos) UNARY(cosh) UNARY(cospi) UNARY(sin) UNARY(sinh) UNARY(sinpi) UNARY(tan) UNARY(tanh) UNARY(tanpi)
-UNARY(cbrt) UNARY(erf) UNARY(erfc) UNARY(expm1) UNARY(lgamma) UNARY(log1p) UNARY(logb) UNARY(sqrt) UNARY(tgamma)
+UNARY(cbrt) UNARY(erf) UNARY(erfc) UNARY(expm1) UNARY(lgamma) UNARY(log1p) UNARY(logb) UNARY(tgamma)
 UNARY(ceil) UNARY(floor) UNARY(rint) UNARY(round) UNARY(trunc) UNARY(degrees) UNARY(radians) UNARY(sign)
 UNARY_AS(exp, half_exp) UNARY_AS(exp2, half_exp2) UNARY_AS(exp10, half_exp10) UNARY_AS(rsqrt, half_rsqrt)
-UNARY_AS(log, half_log) UNARY_AS(log2, half_log2) UNARY_AS(log10, half_log10)
+UNARY_AS(log, half_log) UNARY_AS(log2, half_log2) UNARY_AS(log10, half_log10) UNARY_AS(sqrt, half_sqrt)
 BINARY(atan2) BINARY(atan2pi) BINARY(fdim) BINARY(fmax) BINARY(fmin) BINARY(fmod) BINARY(hypot) BINARY(max)
 BINARY(maxmag) BINARY(min) BINARY(minmag) BINARY(pow) BINARY(powr) BINARY(remainder) BINARY(step)
 TERNARY(clamp) TERNARY(mad) TERNARY(mix) TERNARY(smoothstep)
@@ -36,20 +36,14 @@ BUILTIN half fract(half x, private half *whole_out) {
     return rest > 0x1.ffcp-1f ? 0x1.ffcp-1f : rest;
 }
 
-// The product is exact. An inexact sum moves to its odd neighbour, so that the second rounding cannot meet a false tie.
-BUILTIN half fma(half a, half b, half c) {
-    float product = (float)a * (float)b, sum = product + (float)c, from_c = sum - product;
-    float lost = (product - (sum - from_c)) + ((float)c - from_c);
-    uint towards_zero = as_uint(sum) - ((as_uint(sum) ^ as_uint(lost)) >> 31);
-    return absolute(lost) > 0.0f ? as_float(towards_zero | 1) : sum;
-}
+// Through floats it would round twice.
+BUILTIN half fma(half a, half b, half c) { return __builtin_fmaf16(a, b, c); }
 
-#define SIGN 0x8000
+BUILTIN half fabs(half x) { return __builtin_fabsf16(x); }
+BUILTIN half copysign(half x, half sign) { return __builtin_copysignf16(x, sign); }
 
 HELPER half from_bits(ushort bits) { return as_half(bits); }
 
-BUILTIN half fabs(half x) { return from_bits(as_ushort(x) & ~SIGN); }
-BUILTIN half copysign(half x, half sign) { return from_bits((as_ushort(x) & ~SIGN) | (as_ushort(sign) & SIGN)); }
 BUILTIN half nan(ushort code) { return from_bits((code & 0x1ff) | 0x7e00); }
 
 BUILTIN half nextafter(half x, half towards) {
@@ -57,7 +51,7 @@ BUILTIN half nextafter(half x, half towards) {
     if (!(from < to || from > to))
         return from == to ? to : from + to;
     if (from == 0.0f)
-        return from_bits((as_ushort(towards) & SIGN) | 1);
+        return from_bits((as_ushort(towards) & 0x8000) | 1);
     return from_bits(as_ushort(x) + ((from < to) == (from > 0.0f) ? 1 : -1));
 }
 

@@ -7,7 +7,7 @@
 
 BUILTIN float native_recip(float x) { return gpu_reciprocal(x); }
 BUILTIN float native_divide(float x, float y) { return x * gpu_reciprocal(y); }
-BUILTIN float native_sqrt(float x) { return __builtin_sqrtf(x); }
+BUILTIN float native_sqrt(float x) { return gpu_sqrt(x); }
 BUILTIN float native_rsqrt(float x) { return gpu_rsqrt(x); }
 BUILTIN float native_exp2(float x) { return gpu_exp2(x); }
 BUILTIN float native_exp(float x) { return gpu_exp2(x * M_LOG2E_F); }
@@ -22,7 +22,7 @@ BUILTIN float native_tan(float x) { return gpu_sin(x) * gpu_reciprocal(gpu_cos(x
 
 BUILTIN float half_recip(float x) { return gpu_reciprocal(x); }
 BUILTIN float half_divide(float x, float y) { return x / y; }
-BUILTIN float half_sqrt(float x) { return __builtin_sqrtf(x); }
+BUILTIN float half_sqrt(float x) { return gpu_sqrt(x); }
 BUILTIN float half_rsqrt(float x) { return gpu_rsqrt(x); }
 BUILTIN float half_exp2(float x) { return native_exp2(x); }
 BUILTIN float half_exp(float x) { return native_exp(x); }

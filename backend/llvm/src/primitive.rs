@@ -50,6 +50,7 @@ impl Primitive {
             "float_to_int" => Plain(Op::FloatToInt(Sign::Signed)),
             "float_to_uint" | "double_to_uint" => Plain(Op::FloatToInt(Sign::Unsigned)),
             "reciprocal" => Plain(Op::Math(MathFunction::Reciprocal)),
+            "sqrt" => Plain(Op::Math(MathFunction::Sqrt)),
             "rsqrt" => Plain(Op::Math(MathFunction::Rsqrt)),
             "exp2" => Plain(Op::Math(MathFunction::Exp2)),
             "log2" => Plain(Op::Math(MathFunction::Log2)),

@@ -19,10 +19,10 @@
     0x1.5555555555593p-1, 0x1.999999997f96ep-2, 0x1.2492494236c1cp-2, 0x1.c71c51cab467bp-3, 0x1.74664cdeccb5dp-3, \
     0x1.39a0385d518eep-3, 0x1.2f158d063446p-3
 
-// c atanh x = c x + x^3 (d + P(x^2)), with c = 2 / ln 2 and d = c / 3 rounded; [0, 0.0295]; 2^-59.5
+// c atanh x = c x + x^3 (d + P(x^2)), with c = 2 / ln 2 and d = c / 3 rounded; [0, 0.0295]; 2^-66.7
 #define LOG2_WIDE_TERMS \
-    0x1.675563eed2c7bp-47, 0x1.2776c50ee6efcp-1, 0x1.a61762d2842f2p-2, 0x1.484afcbeb65b2p-2, 0x1.0ca12a63bf1dcp-2, \
-    0x1.c47735c847b15p-3, 0x1.b543f69cfc17bp-3
+    -0x1.2ebefb0fabc31p-55, 0x1.2776c50ef9f35p-1, 0x1.a61762a717a1ap-2, 0x1.484b1441f5707p-2, 0x1.0c9a5b204f1f4p-2, \
+    0x1.c6a22b367e11p-3, 0x1.877bce44bac61p-3, 0x1.879e1b08c760cp-3
 
 // sin x = x + x^3 P(x^2); [0, 0.63]; 2^-57.7
 #define SIN_TERMS \

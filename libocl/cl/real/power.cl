@@ -15,7 +15,7 @@ HELPER real magnitude(real x, wide y) {
     return exp2_wide((wide){exponent.high, fused(y.low, logarithm.high, exponent.low)});
 }
 
-HELPER bool is_ordinary(real x) { return x > 0.0 && x < INFINITY; }
+HELPER bool is_ordinary(real x) { return x > 0.0 && x <= LARGEST; }
 
 // Mends the power of a zero, infinite or NaN `x`, and gives it its sign.
 HELPER real mend(real power, real x, bool is_inverse, bool is_odd) {
@@ -24,20 +24,20 @@ HELPER real mend(real power, real x, bool is_inverse, bool is_odd) {
 }
 
 FUNCTION real pow(real x, real y) {
-    real power = magnitude(x, y);
-    if (__builtin_expect(is_ordinary(x) && y == y, true))
-        return power;
-    bool is_whole = whole_part(y) == y;
-    if (y == 0.0 || x == 1.0)
-        return 1.0;
-    if (y != y || (is_ordinary(-x) && !is_whole))
-        return NAN;
-    return mend(power, x, y < 0.0, is_whole && whole_part(0.5 * y) != 0.5 * y);
+    real power = magnitude(x, y), square = x * x;
+    if (__builtin_expect(!(is_positive_normal(x) && y == y), false)) {
+        bool is_whole = whole_part(y) == y;
+        power = mend(power, x, y < 0.0, is_whole && whole_part(0.5 * y) != 0.5 * y);
+        power = y != y || (is_ordinary(-x) && !is_whole) ? NAN : power;
+        power = y == 0.0 || x == 1.0 ? 1.0 : power;
+    }
+    // Programs often square like this, and with a constant exponent nothing else remains.
+    return y == 2.0 ? square : power;
 }
 
 FUNCTION real powr(real x, real y) {
     real power = magnitude(x, y);
-    if (__builtin_expect(is_ordinary(x) && absolute(y) < INFINITY, true))
+    if (__builtin_expect(is_ordinary(x) && absolute(y) <= LARGEST, true))
         return power;
     // The exponent is infinite or NaN, and only the sign and the kind of the logarithm matter.
     real exponent = y * (x < 0.0 ? NAN : x == 0.0 ? -INFINITY : x - 1.0);

@@ -23,6 +23,8 @@ typedef PICK(uint, ulong) real_bits;
 #define DIGITS PICK(FLT_MANT_DIG, DBL_MANT_DIG)
 #define MAX_EXPONENT PICK(127, 1023)
 #define MIN_EXPONENT PICK(-126, -1022)
+// LLVM turns `x < INFINITY` into a test that takes the hardware two comparisons.
+#define LARGEST PICK(FLT_MAX, DBL_MAX)
 
 // What rounding took from the constants of the standard header, and from two more.
 #define LN2_LOW PICK(-0x1.05c61p-29, 0x1.abc9e3b39803fp-56)
@@ -40,7 +42,7 @@ HELPER int greater(int a, int b) { return a > b ? a : b; }
 HELPER real nearest_whole(real x) { return PICK(__builtin_rintf, __builtin_rint)(x); }
 HELPER real whole_part(real x) { return PICK(__builtin_truncf, __builtin_trunc)(x); }
 HELPER real whole_below(real x) { return PICK(__builtin_floorf, __builtin_floor)(x); }
-HELPER real square_root(real x) { return PICK(__builtin_sqrtf, __builtin_sqrt)(x); }
+HELPER real square_root(real x) { return PICK(gpu_sqrt, __builtin_sqrt)(x); }
 HELPER real power_of_two(uint n) { return add_to_exponent(1.0, n); }
 
 // Within about half an ulp, for a `y` in the range of normal floats. For a positive `y`, a zero keeps its sign.

@@ -9,7 +9,7 @@
 HELPER real divide(real x, real y, bool to_nearest, private int *quotient_out) {
     real a = absolute(x), b = absolute(y);
     *quotient_out = 0;
-    if (!(a < INFINITY && b > 0.0))
+    if (!(a <= LARGEST && b > 0.0))
         return NAN;
     // A denormal float compared as zero, so it must leave as zero.
     if (to_nearest ? a + a <= b : a < b)

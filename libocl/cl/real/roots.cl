@@ -2,7 +2,8 @@
 
 #include "real.h"
 
-BUILTIN real sqrt(real x) { return square_root(x); }
+// `lower-intrinsics` decides whether a float's is correctly rounded.
+BUILTIN real sqrt(real x) { return PICK(__builtin_sqrtf, __builtin_sqrt)(x); }
 
 FUNCTION real rsqrt(real x) {
 #if IS_DOUBLE
