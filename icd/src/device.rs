@@ -114,6 +114,8 @@ fn limit(device: &runtime::Device, name: cl_device_info) -> Option<Answer> {
 
 fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Answer> {
     const ANY_FLOAT: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
+    // OpenCL 1.2 requires the directed roundings, which kernels reach through conversions.
+    const DOUBLE: cl_device_fp_config = ANY_FLOAT | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
     let (has_double, has_half) = (language::has_double(hardware), language::has_half(hardware));
     Some(match name {
         // This query names the highest version that is compatible with all earlier ones, and 3.0 is not.
@@ -124,7 +126,7 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
         }
         CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features(hardware)),
         CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(ANY_FLOAT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-        CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(if has_double { ANY_FLOAT | CL_FP_DENORM } else { 0 }),
+        CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(if has_double { DOUBLE } else { 0 }),
         CL_DEVICE_HALF_FP_CONFIG => Answer::ulong(if has_half { ANY_FLOAT | CL_FP_DENORM } else { 0 }),
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
             Answer::uint(has_double.into())
