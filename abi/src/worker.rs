@@ -62,6 +62,12 @@ impl Worker {
         self.exchange(&request).unwrap_or_else(|log| Response::failed(Failure::Build, log))
     }
 
+    /// Ends the process that waits for a build, if there is one. The next build starts another.
+    pub fn stop(&self) {
+        let idle = self.idle().take();
+        drop(idle);
+    }
+
     fn exchange(&self, request: &Request) -> Result<Response, String> {
         let mut kept = self.idle().take().filter(Process::is_ours);
         loop {

@@ -56,6 +56,10 @@ impl Platform {
         Self { devices: nodes.into_iter().filter_map(open).collect() }
     }
 
+    pub fn unload_compiler(&self) {
+        self.devices.iter().for_each(|device| device.runtime.compiler.unload());
+    }
+
     pub fn devices_of_type(&self, types: cl_device_type) -> Result<&[Arc<Object<Device>>]> {
         let known = CL_DEVICE_TYPE_DEFAULT
             | CL_DEVICE_TYPE_CPU

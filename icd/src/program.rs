@@ -26,8 +26,8 @@ pub fn not_built() -> Error {
 }
 
 pub fn create_with_source(context: &Object<Context>, pieces: &[&[u8]]) -> Result<Handle> {
-    // Applications often count a string's terminator in its length.
-    let text = pieces.iter().flat_map(|piece| piece.iter().take_while(|&&byte| byte != 0)).copied().collect();
+    // The specification drops nulls, and applications often count a string's terminator in its length.
+    let text = pieces.iter().flat_map(|piece| piece.iter().filter(|&&byte| byte != 0)).copied().collect();
     let runtime = runtime::Program::from_source(context.device.runtime.clone(), text);
     Ok(context.object(Program { runtime, context: context.hold() }).retain())
 }

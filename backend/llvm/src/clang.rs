@@ -77,7 +77,9 @@ fn command(options: &Options, device: Device) -> Command {
 
 /// The source behind a `#line` that names it. Applications often count the terminating null in a source's length.
 pub fn named_source(text: &[u8], name: &str) -> Vec<u8> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    // Applications join files, so a byte-order mark may open any line.
+    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    let text = lines.map(|line| line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)).collect::<Vec<_>>().concat();
     let length = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let escape = |c: char| match c {
         '"' | '\\' | '?' => format!("\\{c}"),

@@ -43,10 +43,9 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clReleaseDevice: status!(clReleaseDevice(device: Handle) => object::<Device>(device).map(drop)),
     clRetainDeviceEXT: status!(clRetainDeviceEXT(device: Handle) => object::<Device>(device).map(drop)),
     clReleaseDeviceEXT: status!(clReleaseDeviceEXT(device: Handle) => object::<Device>(device).map(drop)),
-    // Both are hints, and the compiler is not in this process.
     clUnloadCompiler: Some(unload_compiler),
     clUnloadPlatformCompiler: status!(clUnloadPlatformCompiler(platform: Handle)
-        => object::<Platform>(platform).map(drop)),
+        => object::<Platform>(platform).map(|platform| platform.unload_compiler())),
     clGetExtensionFunctionAddress: Some(extension_function),
     clGetExtensionFunctionAddressForPlatform: Some(extension_function_of_platform),
 
@@ -335,6 +334,7 @@ unsafe extern "C" fn link_program(
     linked
 }
 
+/// It is a hint, and the loader passes it to no driver.
 extern "C" fn unload_compiler() -> cl_int {
     CL_SUCCESS
 }

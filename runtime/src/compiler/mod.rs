@@ -33,6 +33,11 @@ impl Compiler {
         self.build_id
     }
 
+    /// Gives back the worker's memory until the next build.
+    pub fn unload(&self) {
+        self.worker.stop();
+    }
+
     /// The program, and the build log. The request gets the process's directory and debug flags.
     pub(crate) fn build(&self, request: Request) -> (Result<Program, Failure>, String) {
         // A directory that has been removed holds no headers, and neither does the root.

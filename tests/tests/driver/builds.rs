@@ -1,7 +1,7 @@
 //! The compiler worker, the disk cache and stored binaries.
 
 use crate::{SCALE, child_on, context, expect_factor, is_child, run_child};
-use cruller_client::sys::CL_BUILD_PROGRAM_FAILURE;
+use cruller_client::sys::*;
 use cruller_tests::{Target, binary};
 use std::fs;
 use std::process::Command;
@@ -26,6 +26,23 @@ fn has_child_process() -> bool {
 }
 
 #[test]
+fn unloading_the_compiler_ends_the_worker_until_the_next_build() {
+    if !is_child() {
+        return drop(run_child(&mut child_on(Target::cruller("skl"))));
+    }
+    let context = context();
+    let platform = context.device().info(CL_DEVICE_PLATFORM).unwrap().value();
+    for factor in [2, 3] {
+        let program = context.build(SCALE, &format!("-DFACTOR={factor}")).unwrap();
+        assert!(has_child_process());
+        // SAFETY: the handle is the device's platform.
+        assert_eq!(unsafe { clUnloadPlatformCompiler(std::ptr::with_exposed_provenance_mut(platform)) }, CL_SUCCESS);
+        assert!(!has_child_process());
+        expect_factor(&context, &program, factor);
+    }
+}
+
+#[test]
 fn a_cache_hit_starts_no_worker_and_a_changed_header_misses() {
     if is_child() {
         let (context, factor) = (context(), std::env::var("FACTOR").unwrap().parse().unwrap());
@@ -46,6 +63,31 @@ fn a_cache_hit_starts_no_worker_and_a_changed_header_misses() {
     assert!(starts_worker("skl", &directory, 3), "the header has changed");
     assert!(!starts_worker("skl", &directory, 3), "nothing has changed");
     assert!(starts_worker("skl", &elsewhere, 4), "the same name is another header");
+}
+
+#[test]
+fn an_embedded_header_hides_a_file_in_the_working_directory_and_is_cached() {
+    if is_child() {
+        let context = context();
+        let (object, header) = (format!("#include \"factor.h\"\n{SCALE}"), "#include \"beside.h\"");
+        let (object, header) = (context.program(&object).unwrap(), context.program(header).unwrap());
+        object.compile("", &[("factor.h", &header)]).unwrap();
+        expect_factor(
+            &context,
+            &context.link(&[&object], "").unwrap(),
+            std::env::var("FACTOR").unwrap().parse().unwrap(),
+        );
+        return println!("worker: {}", has_child_process());
+    }
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("factor.h"), "#error the embedded header comes first\n").unwrap();
+    let starts_worker = |factor: i32| {
+        fs::write(directory.path().join("beside.h"), format!("#define FACTOR {factor}\n")).unwrap();
+        let mut child = child_on(Target::cruller("skl"));
+        child.current_dir(&directory).env("CRULLER_CACHE", "cache").env("FACTOR", factor.to_string());
+        run_child(&mut child).stdout.contains("worker: true")
+    };
+    assert_eq!([2, 2, 3].map(starts_worker), [true, false, true]);
 }
 
 /// Loads `stored`, and then the binary that the driver gives back for it.

@@ -3,10 +3,12 @@
 mod address_spaces;
 mod api;
 mod buffers;
+mod build_options;
 mod c11_atomics;
 mod collectives;
 mod control_flow;
 mod events;
+mod invalid_calls;
 mod launches;
 mod linking;
 mod memory;
@@ -22,6 +24,8 @@ pub fn all() -> Vec<Case> {
     [
         api::CASES,
         programs::CASES,
+        build_options::CASES,
+        invalid_calls::CASES,
         linking::CASES,
         partial_groups::CASES,
         buffers::CASES,

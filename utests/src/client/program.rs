@@ -40,6 +40,16 @@ impl Context {
         Ok(Program { raw, device: self.device() })
     }
 
+    /// The source is given by its length, so it may hold nulls.
+    pub fn program_from_bytes(&self, source: &[u8]) -> Result<Program> {
+        assert!(!source.is_empty(), "a length of 0 stands for a terminated string");
+        // SAFETY: each list holds one entry.
+        let raw = create("clCreateProgramWithSource", |code| unsafe {
+            clCreateProgramWithSource(self.raw, 1, &source.as_ptr().cast(), &source.len(), code)
+        })?;
+        Ok(Program { raw, device: self.device() })
+    }
+
     pub fn program_from_binary(&self, binary: &[u8]) -> Result<Program> {
         let device = self.device();
         // SAFETY: each list holds one entry.
