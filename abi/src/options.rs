@@ -4,18 +4,17 @@ use crate::binary::BinaryType;
 
 const ARG_INFO: &str = "-cl-kernel-arg-info";
 const UNIFORM_GROUPS: &str = "-cl-uniform-work-group-size";
-const NO_SUB_GROUP_PROGRESS: &str = "-cl-no-subgroup-ifp";
 const CREATE_LIBRARY: &str = "-create-library";
 const ENABLE_LINK_OPTIONS: &str = "-enable-link-options";
 
-/// Each allows the compiler something, so a linked program has it only if all its parts do. A link may give them too.
+/// A link may leave these unused, and ours does: each part keeps, in its bitcode, what it was compiled with.
 const PERMISSIONS: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
     "-cl-finite-math-only",
     "-cl-fast-relaxed-math",
-    NO_SUB_GROUP_PROGRESS,
+    "-cl-no-subgroup-ifp",
 ];
 /// Each asks for something, so a linked program has it if any part does.
 const DEMANDS: &[&str] = &["-cl-opt-disable", "-cl-fp32-correctly-rounded-divide-sqrt", ARG_INFO];
@@ -84,76 +83,42 @@ impl Flags {
     }
 }
 
-/// The options of `clLinkProgram`.
-pub struct LinkOptions(Flags);
-
-impl LinkOptions {
-    pub fn parse(text: &str) -> Result<Self, String> {
-        let flags = Flags(split(text)?);
-        let is_known =
-            |word: &str| PERMISSIONS.contains(&word) || [CREATE_LIBRARY, ENABLE_LINK_OPTIONS].contains(&word);
-        if let Some(word) = flags.0.iter().find(|word| !is_known(word)) {
-            return Err(format!("unknown link option '{word}'"));
-        }
-        if flags.has(ENABLE_LINK_OPTIONS) && !flags.has(CREATE_LIBRARY) {
-            return Err(format!("{ENABLE_LINK_OPTIONS} needs {CREATE_LIBRARY}"));
-        }
-        Ok(Self(flags))
+/// What `clLinkProgram` makes under these options, if they are valid.
+pub fn link_product(options: &str) -> Result<BinaryType, String> {
+    let flags = Flags(split(options)?);
+    let is_known = |word: &str| PERMISSIONS.contains(&word) || [CREATE_LIBRARY, ENABLE_LINK_OPTIONS].contains(&word);
+    match flags.0.iter().find(|word| !is_known(word)) {
+        Some(word) => Err(format!("unknown link option '{word}'")),
+        None if flags.has(CREATE_LIBRARY) => Ok(BinaryType::Library),
+        None if flags.has(ENABLE_LINK_OPTIONS) => Err(format!("{ENABLE_LINK_OPTIONS} needs {CREATE_LIBRARY}")),
+        None => Ok(BinaryType::Executable),
     }
+}
 
-    pub fn binary_type(&self) -> BinaryType {
-        if self.0.has(CREATE_LIBRARY) { BinaryType::Library } else { BinaryType::Executable }
+/// The build options of a linked whole, from those of its parts.
+pub fn merge<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    let parts: Vec<_> = parts.map(Flags::of).collect();
+    let language = parts.iter().map(|part| format!("-cl-std={}", part.language())).max();
+    let mut merged = Vec::from_iter(language.as_deref());
+    merged.extend(DEMANDS.iter().filter(|flag| parts.iter().any(|part| part.has(flag))));
+    if !parts.iter().all(Flags::allows_partial_groups) {
+        merged.push(UNIFORM_GROUPS);
     }
-
-    /// The build options of the linked whole, from the type and the options of each part.
-    pub fn merge<'a>(&self, parts: impl Iterator<Item = (BinaryType, &'a str)>) -> String {
-        let parts: Vec<_> = parts.map(|(binary_type, options)| (binary_type, Flags::of(options))).collect();
-        let is_open = |(binary_type, flags): &(BinaryType, Flags)| {
-            *binary_type == BinaryType::Object || flags.has(ENABLE_LINK_OPTIONS)
-        };
-        let all_permit = |flag: &str| parts.iter().all(|part| part.1.has(flag) || self.0.has(flag) && is_open(part));
-        let language = parts.iter().map(|(_, flags)| format!("-cl-std={}", flags.language())).max();
-
-        let mut merged = Vec::from_iter(language.as_deref());
-        merged.extend(PERMISSIONS.iter().filter(|flag| all_permit(flag)));
-        merged.extend(DEMANDS.iter().filter(|flag| parts.iter().any(|(_, flags)| flags.has(flag))));
-        if !parts.iter().all(|(_, flags)| flags.allows_partial_groups()) {
-            merged.push(UNIFORM_GROUPS);
-        }
-        if self.0.has(ENABLE_LINK_OPTIONS) && parts.iter().all(is_open) {
-            merged.push(ENABLE_LINK_OPTIONS);
-        }
-        merged.join(" ")
-    }
+    merged.join(" ")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use BinaryType::{Library, Object};
-
-    fn merge(link: &str, parts: &[(BinaryType, &str)]) -> String {
-        LinkOptions::parse(link).unwrap().merge(parts.iter().copied())
-    }
 
     #[test]
-    fn a_link_keeps_every_demand_and_only_common_permissions() {
-        let first = "-cl-std=CL3.0 -cl-fast-relaxed-math -cl-no-signed-zeros -D X";
+    fn a_link_keeps_what_any_part_demands() {
+        let relaxed = "-cl-std=CL3.0 -cl-fast-relaxed-math -D X";
         assert_eq!(
-            merge("", &[(Object, first), (Object, "-cl-no-signed-zeros -cl-opt-disable")]),
-            "-cl-std=CL3.0 -cl-no-signed-zeros -cl-opt-disable -cl-uniform-work-group-size"
+            merge([relaxed, "-cl-fp32-correctly-rounded-divide-sqrt"].into_iter()),
+            "-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt -cl-uniform-work-group-size"
         );
-        assert!(Flags::of(&merge("", &[(Object, first), (Object, first)])).allows_partial_groups());
-    }
-
-    #[test]
-    fn link_options_reach_only_the_libraries_that_allow_it() {
-        let is_relaxed = |library: &str| {
-            let library = merge(library, &[(Object, "")]);
-            merge("-cl-fast-relaxed-math", &[(Object, ""), (Library, &library)]).contains("relaxed")
-        };
-        assert!(!is_relaxed("-create-library"));
-        assert!(is_relaxed("-create-library -enable-link-options"));
+        assert!(Flags::of(&merge([relaxed, relaxed].into_iter())).allows_partial_groups());
     }
 
     #[test]

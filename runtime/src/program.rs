@@ -2,7 +2,7 @@
 
 use crate::{Device, Error, Executable, Kernel, Result, lock};
 use cruller_abi::binary::{self, BinaryError, BinaryType, Stored};
-use cruller_abi::options::{Flags, LinkOptions};
+use cruller_abi::options::{Flags, link_product, merge};
 use cruller_abi::protocol::{Failure, Header, Input, Request};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -56,7 +56,7 @@ impl Program {
 
     /// The outer error says why the link could not begin. After the inner one, the program holds the log.
     pub fn from_link(device: Arc<Device>, inputs: &[&Self], options: &str) -> Result<(Self, Result<()>)> {
-        let link_options = LinkOptions::parse(options).map_err(Error::BuildOptions)?;
+        let product = link_product(options).map_err(Error::BuildOptions)?;
         if inputs.iter().any(|input| matches!(lock(&input.state).status, BuildStatus::InProgress)) {
             return Err(Error::ProgramInUse("a build of one of its parts is running"));
         }
@@ -72,8 +72,8 @@ impl Program {
         };
         let parts = products.into_iter().map(linkable).collect::<Result<Vec<_>>>()?;
         let input = Input::Parts(parts.iter().map(|part| part.bitcode.clone()).collect());
-        let merged = link_options.merge(parts.iter().map(|part| (part.binary_type, part.options.as_str())));
-        let request = Request { product: link_options.binary_type(), ..program.request(input, &merged) };
+        let merged = merge(parts.iter().map(|part| part.options.as_str()));
+        let request = Request { product, ..program.request(input, &merged) };
         let outcome = program.replace_product(options, || program.produce(request));
         Ok((program, outcome))
     }

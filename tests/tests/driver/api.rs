@@ -1,4 +1,4 @@
-//! The command line of `utest_run`.
+//! The command line of `utest_run`, and how launches become walkers.
 
 use cruller_tests::{Target, binary, finish};
 
@@ -47,4 +47,10 @@ fn a_large_launch_is_divided() {
     let finished = finish(TARGET.command(binary("utest_run")).args(["-c", "a_large_range_runs_each_item_once"]));
     finished.computed().unwrap_or_else(|failure| panic!("{failure}"));
     assert_eq!(finished.walkers.len(), 6, "each of the three launches is a little larger than one batch");
+}
+
+#[test]
+fn intels_partial_groups_wrap_to_the_walkers_start() {
+    let mut command = Target::intel("skl").command(binary("utest_run"));
+    finish(command.args(["-c", "partial_groups_know_their_size"])).computed().unwrap_or_else(|it| panic!("{it}"));
 }

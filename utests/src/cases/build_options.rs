@@ -17,7 +17,7 @@ fn every_standard_option_keeps_results(it: &Fixture) -> Result<()> {
         "-cl-opt-disable",
         "-cl-std=CL1.1 -cl-single-precision-constant -cl-denorms-are-zero -cl-mad-enable -cl-no-signed-zeros",
         "-cl-std=CL1.2 -cl-unsafe-math-optimizations -cl-finite-math-only -cl-kernel-arg-info -Werror",
-        "-cl-fast-relaxed-math\t-w\r\n-cl-strict-aliasing",
+        "-cl-fast-relaxed-math -w -cl-strict-aliasing",
     ];
     if it.offers("__opencl_c_int64")? {
         choices.push("-cl-std=CL3.0 -g -cl-opt-disable -cl-uniform-work-group-size -cl-no-subgroup-ifp");
@@ -44,7 +44,8 @@ fn macros_take_parameters_and_paths_take_quotes(it: &Fixture) -> Result<()> {
         r#"-I"{}" -D TEXT(x)=#x -D NAME(x)=TEXT(x) -D FILE=base.h -D "ADD(a, b)=((a) + (b))" -D ONE -DWORD=\"abc\""#,
         directory.path().display()
     );
-    expect_value(it, "#include NAME(FILE)", "ADD(BASE, ONE) * sizeof(WORD)", &options, 124)
+    expect_value(it, "#include NAME(FILE)", "ADD(BASE, ONE) * sizeof(WORD)", &options, 124)?;
+    expect_value(it, "", "A + B", "\t-D\tA=1\r\n-DB=2\n", 3)
 }
 
 fn warnings_obey_their_options(it: &Fixture) -> Result<()> {
