@@ -17,6 +17,7 @@ mod panics;
 mod passes;
 mod primitive;
 
+pub use dialect::flags as dialect_flags;
 pub use panics::silence_panics;
 
 use cruller_abi::binary::BinaryType;

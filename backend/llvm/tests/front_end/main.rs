@@ -1,6 +1,7 @@
 //! Tests of the front end and the built-in library. Kernels run on the IR interpreter, so they need no back end.
 
 mod builtins;
+mod completeness;
 mod conversions;
 mod diagnostics;
 mod files;
