@@ -32,7 +32,8 @@ fn compare(xml: &str, generation: Generation, table: &Table) -> usize {
         assert_eq!(table.dwords(generation), 0, "genxml has no {place}");
         return 0;
     };
-    let dwords = number(opening, "length").unwrap();
+    // A command of any length has none here, and our table describes its shortest form.
+    let dwords = number(opening, "length").or(number(opening, "bias")).unwrap();
     assert_eq!(table.dwords(generation), dwords as usize, "length of {place}");
     if table.opcode.is_some() {
         let defaults = theirs.iter().filter_map(|line| Some((number(line, "default")?, number(line, "start")?)));

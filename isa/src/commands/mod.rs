@@ -18,8 +18,8 @@ pub use media::{
     GpgpuWalker, InterfaceDescriptor, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush, MediaVfeState,
 };
 pub use memory_interface::{
-    MiArbCheck, MiBatchBufferEnd, MiBatchBufferStart, MiLoadRegisterImm, MiLoadRegisterMem, MiNoop, MiStoreDataImm,
-    MiStoreRegisterMem,
+    AluInstruction, MiArbCheck, MiBatchBufferEnd, MiBatchBufferStart, MiLoadRegisterImm, MiLoadRegisterMem,
+    MiLoadRegisterReg, MiMath, MiNoop, MiStoreDataImm, MiStoreRegisterMem,
 };
 pub use pipeline::{CcStatePointers, PipeControl, PipelineSelect, StateBaseAddress, StateSip};
 pub use sampler::{AddressMode, BorderColor, Filter, SamplerState};
@@ -53,8 +53,8 @@ macro_rules! commands {
 
 commands! {
     MiNoop, MiArbCheck, MiBatchBufferEnd, MiBatchBufferStart, MiLoadRegisterImm, MiLoadRegisterMem, MiStoreRegisterMem,
-    MiStoreDataImm, PipeControl, PipelineSelect, StateBaseAddress, StateSip, CcStatePointers, MediaVfeState,
-    MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush, GpgpuWalker,
+    MiLoadRegisterReg, MiMath, MiStoreDataImm, PipeControl, PipelineSelect, StateBaseAddress, StateSip, CcStatePointers,
+    MediaVfeState, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush, GpgpuWalker,
 }
 
 /// The layout of everything that is not a command.
@@ -64,6 +64,7 @@ pub const STATE_TABLES: &[&Table] = &[
     BindingTableEntry::TABLE,
     SamplerState::TABLE,
     BorderColor::TABLE,
+    AluInstruction::TABLE,
     registers::L3Control::TABLE,
     registers::L3Control2::TABLE,
     registers::L3Control3::TABLE,

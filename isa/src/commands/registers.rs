@@ -7,6 +7,12 @@ use crate::device::Generation::{Gen7, Gen8, Gen9, Gen11, Gen75};
 pub const TIMESTAMP: u32 = 0x2358;
 /// The time for which the context has run, in the same ticks.
 pub const CONTEXT_TIMESTAMP: u32 = 0x23a8;
+/// The first of the command streamer's sixteen 64-bit variables, from Haswell.
+pub const GENERAL_PURPOSE: u32 = 0x2600;
+/// Gen8 and 9: settings of L3, of which a batch changes only [`READ_ONLY_PERFORMANCE_DISABLE`].
+pub const L3SQCREG4: u32 = 0xb118;
+/// See [`crate::device::Errata::image_fence_needs_l3_mode`].
+pub const READ_ONLY_PERFORMANCE_DISABLE: u32 = 1 << 27;
 /// Haswell: bit 27 disables atomics in L3.
 pub const HSW_SCRATCH1: u32 = 0xb038;
 /// Haswell: bit 6 disables global atomics in L3; bit 22 lets it change.

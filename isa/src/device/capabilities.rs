@@ -223,6 +223,9 @@ pub struct Errata {
     pub clear_notification_before_barrier: bool,
     /// Typed writes need a second fence, to the render cache (Mesa `brw_fs_nir.cpp`).
     pub typed_writes_need_render_fence: bool,
+    /// A kernel that flushes the sampler's cache to see its own writes runs with a bit of L3SQCREG4 set
+    /// (`applyWADisableLSQCROPERFforOCL` in Intel's driver; Linux `intel_workarounds.c`).
+    pub image_fence_needs_l3_mode: bool,
     /// A sampler response must be longer than one register (Kaby Lake PRM vol. 16, 0752).
     pub no_one_register_sample: bool,
     /// The kernel copies its SLM index from r0.0 bits 27:24 to sr0.1 bits 11:8 (Mesa `brw_fs.cpp`).
@@ -370,6 +373,7 @@ pub(super) const BDW: Capabilities = Capabilities {
         no_wide_write_after_pow: true,
         switch_after_call: true,
         no_csel: true,
+        image_fence_needs_l3_mode: true,
         no_overlapping_response_in_r127: true,
         no_stateless_byte_scatter: true,
         forward_goto_jumps_on_false: true,
@@ -474,6 +478,7 @@ const NO_ERRATA: Errata = Errata {
     no_constant_cache_gather: false,
     clear_notification_before_barrier: false,
     typed_writes_need_render_fence: false,
+    image_fence_needs_l3_mode: false,
     no_one_register_sample: false,
     kernel_sets_slm_index: false,
     select_barrier_mode: false,

@@ -74,6 +74,7 @@ pub struct SurfaceFormat {
     /// Of each stored channel, then of any padding.
     pub bits: &'static [u32],
     pub number: Number,
+    bytes: u32,
     support: Support,
 }
 
@@ -95,8 +96,9 @@ impl SurfaceFormat {
     }
 
     /// Of one texel.
+    #[inline]
     pub fn bytes(self) -> u32 {
-        self.bits.iter().sum::<u32>() / 8
+        self.bytes
     }
 
     /// Red, green, blue and alpha. A missing colour reads as 0, and a missing alpha as 1.
@@ -105,6 +107,7 @@ impl SurfaceFormat {
         self.order.sources().map(|source| source.map(channel))
     }
 
+    #[inline]
     pub fn is_integer(self) -> bool {
         matches!(self.number, Uint | Sint)
     }
@@ -149,7 +152,12 @@ const fn format(
     number: Number,
     support: Support,
 ) -> SurfaceFormat {
-    SurfaceFormat { code, order, bits, number, support }
+    let (mut total, mut index) = (0, 0);
+    while index < bits.len() {
+        total += bits[index];
+        index += 1;
+    }
+    SurfaceFormat { code, order, bits, number, bytes: total / 8, support }
 }
 
 const FORMATS: &[SurfaceFormat] = &[

@@ -78,6 +78,9 @@ pub trait ImageState: Sync {
 
     /// The sampler state at `offset` from the dynamic state base.
     fn sampler(&self, offset: u32) -> Result<Sampler, String>;
+
+    /// Whether the kernel may flush the sampler's cache.
+    fn allow_cache_flush(&self) -> Result<(), String>;
 }
 
 /// The kind of message that uses an image.

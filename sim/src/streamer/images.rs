@@ -52,6 +52,11 @@ impl ImageState for Bindings<'_> {
     fn sampler(&self, offset: u32) -> Result<Sampler, String> {
         Ok(self.run.sampler(offset)?)
     }
+
+    fn allow_cache_flush(&self) -> Result<(), String> {
+        let rule = "a kernel that flushes the sampler's cache needs bit 27 of L3SQCREG4";
+        Ok(self.run.advise(self.run.has_image_fences(), rule)?)
+    }
 }
 
 /// Up to the end of the last texel. Another object may follow at once.

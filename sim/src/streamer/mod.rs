@@ -3,6 +3,7 @@
 //! A rule checked with [`Run::require`] binds every driver. One checked with [`Run::advise`] is followed by some
 //! manual or shipping driver and not by all, so it binds only under [`Rules::All`].
 
+mod arithmetic;
 mod clock;
 mod flushes;
 mod heaps;
@@ -18,7 +19,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cruller_isa::Device;
-use cruller_isa::commands::{Command, Layout, MiBatchBufferStart, MiLoadRegisterImm, Table, UnpackError};
+use cruller_isa::commands::{Command, Layout, MiBatchBufferStart, MiLoadRegisterImm, MiMath, Table, UnpackError};
 use cruller_isa::device::Generation;
 
 pub use self::clock::Clock;
@@ -161,11 +162,15 @@ impl Run<'_> {
     fn execute(&mut self, table: &Table, dwords: &[u32], following: u64) -> Result<Option<u64>, Halt> {
         if table.opcode == MiLoadRegisterImm::TABLE.opcode && dwords.len() > 3 {
             // The long form does what a short one for each pair would.
-            let header = dwords[0] & !LOAD_LENGTH_MASK | table.header(self.generation);
+            let header = dwords[0] & !LENGTH_MASK | table.header(self.generation);
             for pair in dwords[1..].chunks(2) {
                 self.execute(table, &[&[header], pair].concat(), following)?;
             }
             return Ok(Some(following));
+        }
+        if table.opcode == MiMath::TABLE.opcode {
+            self.require(dwords[0] & !LENGTH_MASK == table.header(self.generation), "a reserved bit is set")?;
+            return self.calculate(&dwords[1..]).map(|()| Some(following));
         }
         match Command::unpack(self.generation, dwords)? {
             Command::MiNoop(_) | Command::MiArbCheck(_) => {}
@@ -175,6 +180,10 @@ impl Run<'_> {
             Command::MiLoadRegisterMem(load) => {
                 self.write_register(load.register, read_dwords(&self.batch.memory, load.address, 1)?[0])?;
             }
+            Command::MiLoadRegisterReg(copy) => {
+                self.write_register(copy.destination, self.read_register(copy.source)?)?;
+            }
+            Command::MiMath(_) => unreachable!("it was executed above"),
             Command::MiStoreRegisterMem(store) => {
                 self.store(store.address, &self.read_register(store.register)?.to_le_bytes())?;
             }
@@ -217,13 +226,16 @@ impl Run<'_> {
     }
 }
 
-const LOAD_LENGTH_MASK: u32 = 0xff;
+const LENGTH_MASK: u32 = 0xff;
 
 /// The layout of the command that starts with `header`, and its length in dwords.
 pub fn command_extent(generation: Generation, header: u32) -> Result<(&'static Table, usize), UnpackError> {
     let table = Table::of_command(header)?;
-    let varies = table.opcode == MiLoadRegisterImm::TABLE.opcode;
-    Ok((table, if varies { (header & LOAD_LENGTH_MASK) as usize + 2 } else { table.dwords(generation) }))
+    if table.dwords(generation) == 0 {
+        return Err(UnpackError::UnknownCommand { header });
+    }
+    let varies = [MiLoadRegisterImm::TABLE.opcode, MiMath::TABLE.opcode].contains(&table.opcode);
+    Ok((table, if varies { (header & LENGTH_MASK) as usize + 2 } else { table.dwords(generation) }))
 }
 
 pub fn read_dwords(memory: &AddressSpace, address: u64, count: usize) -> Result<Vec<u32>, AccessError> {

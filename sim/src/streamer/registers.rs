@@ -3,15 +3,18 @@
 use std::ops::Range;
 
 use cruller_isa::commands::registers::{
-    CONTEXT_TIMESTAMP, HSW_ROW_CHICKEN3, HSW_SCRATCH1, L3Control, L3Control2, L3Control3, L3Credits,
-    SLICE_COMMON_ECO_CHICKEN1, TIMESTAMP,
+    CONTEXT_TIMESTAMP, GENERAL_PURPOSE, HSW_ROW_CHICKEN3, HSW_SCRATCH1, L3Control, L3Control2, L3Control3, L3Credits,
+    L3SQCREG4, READ_ONLY_PERFORMANCE_DISABLE, SLICE_COMMON_ECO_CHICKEN1, TIMESTAMP,
 };
 use cruller_isa::device::Generation::{Gen7, Gen8, Gen9, Gen11, Gen75};
 
 use super::{Halt, Run};
 
 /// The command streamer's sixteen 64-bit variables, from Haswell (Linux `i915_cmd_parser.c`).
-const GENERAL_PURPOSE: Range<u32> = 0x2600..0x2680;
+const VARIABLES: Range<u32> = GENERAL_PURPOSE..GENERAL_PURPOSE + 16 * 8;
+
+/// Stands for whatever the hardware and the kernel have put in [`L3SQCREG4`], which a batch must keep.
+const L3_SETTINGS: u32 = 0x4060_0000;
 
 // Intel's driver writes these to choose a preemption granule, a thread arbitration policy and the like (its
 // `preamble_gen*.cpp` and `preemption_gen*.cpp`). None changes a result on the model.
@@ -31,9 +34,10 @@ impl Run<'_> {
             (Gen75, HSW_SCRATCH1) => return Some(1 << 27),
             (Gen75, HSW_ROW_CHICKEN3) => return Some(1 << 22 | 1 << 6),
             (Gen7, _) => false,
-            (_, register) if GENERAL_PURPOSE.contains(&register) => true,
+            (_, register) if VARIABLES.contains(&register) => true,
             (Gen75, _) => false,
             (_, L3Control::REGISTER) => true,
+            (_, L3SQCREG4) => self.device.errata.image_fence_needs_l3_mode,
             (_, SLICE_COMMON_ECO_CHICKEN1) => self.device.errata.select_barrier_mode,
             (Gen8, register) => GEN8_TUNING.contains(&register),
             (Gen9, register) => GEN9_TUNING.contains(&register),
@@ -57,6 +61,12 @@ impl Run<'_> {
             // Mesa `crocus_state.c`: L3 may be repartitioned only while the pipeline is drained.
             self.require_flushed()?;
         }
+        if register == L3SQCREG4 {
+            self.require(value & !READ_ONLY_PERFORMANCE_DISABLE == L3_SETTINGS, "L3SQCREG4's other bits must be kept")?;
+            if value & READ_ONLY_PERFORMANCE_DISABLE == 0 {
+                self.require_idle()?;
+            }
+        }
         self.image.registers.insert(register, value);
         Ok(())
     }
@@ -68,6 +78,9 @@ impl Run<'_> {
             TIMESTAMP => Ok(ticks as u32),
             _ if register == TIMESTAMP + 4 => Ok((ticks >> 32) as u32),
             CONTEXT_TIMESTAMP if !self.device.has_command_parser => Ok(ticks as u32),
+            L3SQCREG4 if self.device.errata.image_fence_needs_l3_mode => {
+                Ok(self.image.registers.get(&register).copied().unwrap_or(L3_SETTINGS))
+            }
             _ => self.image.registers.get(&register).copied().ok_or_else(|| {
                 Halt::Fault(format!("register {register:#x} was never written, or a batch may not read it"))
             }),
@@ -78,6 +91,13 @@ impl Run<'_> {
     pub(super) fn has_local_memory(&self) -> bool {
         let register = if self.generation >= Gen8 { L3Control::REGISTER } else { L3Control2::REGISTER };
         self.device.has_separate_slm || self.image.registers.get(&register).is_some_and(|value| value & SLM_ENABLE != 0)
+    }
+
+    /// Whether a kernel that flushes the sampler's cache then sees its own writes.
+    pub(super) fn has_image_fences(&self) -> bool {
+        let settings = self.image.registers.get(&L3SQCREG4);
+        !self.device.errata.image_fence_needs_l3_mode
+            || settings.is_some_and(|settings| settings & READ_ONLY_PERFORMANCE_DISABLE != 0)
     }
 
     /// Gemini Lake's barriers serve either GPGPU or tessellation (Mesa `genX_cmd_buffer.c`).

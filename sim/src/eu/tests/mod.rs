@@ -52,6 +52,10 @@ impl ImageState for NoImages {
     fn sampler(&self, _: u32) -> Result<Sampler, String> {
         Err("it is empty".into())
     }
+
+    fn allow_cache_flush(&self) -> Result<(), String> {
+        Ok(())
+    }
 }
 
 fn device(name: &str) -> Device {

@@ -43,24 +43,29 @@ impl<'a> Sampling<'a> {
     }
 
     #[inline]
-    pub fn sample(&self, coordinates: [f32; 3]) -> Outcome<Color> {
-        let [across, down, deep] = [0, 1, 2].map(|axis| self.taps(axis, coordinates[axis]));
-        if self.texels.image.layout.format.is_integer() {
-            return self.texel([across[0].0, down[0].0, deep[0].0]);
+    pub fn sample(&self, [u, v, r]: [f32; 3]) -> Outcome<Color> {
+        let (across, down, deep) = (self.taps(0, u), self.taps(1, v), self.taps(2, r));
+        if self.sampler.filter == Filter::Nearest {
+            let color = self.texel([across[0].0, down[0].0, deep[0].0])?;
+            return Ok(if self.texels.image.layout.format.is_integer() { color } else { flushed(color) });
         }
-        // Starting from -0 keeps the sign of a lone zero.
-        let mut sum = [-0.0; 4];
-        let counts = |tap: &&(_, i64)| tap.1 != 0;
-        for (r, r_weight) in deep.iter().filter(counts) {
-            for (v, v_weight) in down.iter().filter(counts) {
-                for (u, u_weight) in across.iter().filter(counts) {
-                    let weight = (u_weight * v_weight * r_weight) as f64 / (ONE * ONE * ONE) as f64;
-                    let color = self.texel([*u, *v, *r])?.map(|bits| flushed(f32::from_bits(bits)));
-                    (0..4).for_each(|channel| sum[channel] += weight * f64::from(color[channel]));
+        let mut sum = [0.0; 4];
+        for (r, r_weight) in deep {
+            for (v, v_weight) in down {
+                for (u, u_weight) in across {
+                    let weight = u_weight * v_weight * r_weight;
+                    if weight == 0 {
+                        continue;
+                    }
+                    let color = flushed(self.texel([u, v, r])?);
+                    for channel in 0..4 {
+                        sum[channel] += weight as f64 * f64::from(f32::from_bits(color[channel]));
+                    }
                 }
             }
         }
-        Ok(sum.map(|value| flushed(value as f32).to_bits()))
+        let mean = |channel: usize| ((sum[channel] / (ONE * ONE * ONE) as f64) as f32).to_bits();
+        Ok(flushed([mean(0), mean(1), mean(2), mean(3)]))
     }
 
     #[inline]
@@ -76,12 +81,14 @@ impl<'a> Sampling<'a> {
         let (sampler, size) = (self.sampler, self.texels.extent[axis]);
         let only = |texel| [(texel, ONE), (None, 0)];
         if axis >= self.texels.dimensions {
-            return only(Some((coordinate.round_ties_even() as u32).min(size - 1)));
+            return only(Some(if size == 1 { 0 } else { (coordinate.round_ties_even() as u32).min(size - 1) }));
         }
         let vanishes = coordinate.is_nan() || coordinate < 0.0 && coordinate > LEAST_NEGATIVE;
         let coordinate = if vanishes { 0.0 } else { f64::from(coordinate.clamp(-FAR, FAR)) };
         let scale = ONE as f64 * if sampler.normalized { size.into() } else { 1.0 };
-        let fixed = (coordinate * scale + if sampler.rounds[axis] { 0.5 } else { 0.0 }).floor() as i64;
+        let exact = coordinate * scale + if sampler.rounds[axis] { 0.5 } else { 0.0 };
+        // Without SSE 4.1, `floor` would be a call.
+        let fixed = exact as i64 - i64::from(exact < exact as i64 as f64);
         let address = |texel| address(sampler.address[axis], texel, size.into());
         if sampler.filter == Filter::Nearest {
             return only(address(fixed >> FRACTION_BITS));
@@ -107,6 +114,8 @@ fn address(mode: AddressMode, texel: i64, size: i64) -> Option<u32> {
 
 /// Intel's compiler flushes denormals after `ld` and not after `sample`, so the filter must be doing it.
 #[inline]
-fn flushed(value: f32) -> f32 {
-    if value.is_subnormal() { 0f32.copysign(value) } else { value }
+fn flushed([red, green, blue, alpha]: Color) -> Color {
+    const SIGN: u32 = 1 << 31;
+    let flush = |bits: u32| if bits & !SIGN < f32::MIN_POSITIVE.to_bits() { bits & SIGN } else { bits };
+    [flush(red), flush(green), flush(blue), flush(alpha)]
 }

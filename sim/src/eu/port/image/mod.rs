@@ -89,6 +89,9 @@ pub fn execute(
             media_block::execute(access, surface, count, &send, registers)
         }
         ImageMessage::FlushSamplerCache | ImageMessage::RenderFence { .. } => {
+            if message == ImageMessage::FlushSamplerCache {
+                group.images.state.allow_cache_flush().map_err(Violation::new)?;
+            }
             fence(Ordering::SeqCst);
             if transfer.message.lengths().response != 0 {
                 junk::fill(registers.array_mut::<32>(transfer.response), thread.clock);

@@ -63,7 +63,7 @@ pub fn execute(request: Request, send: &Delivery, registers: &mut Registers) -> 
             check_pair(&texels, &sampler, send.group.walker.all_rules)?;
             let sampling = Sampling::new(&texels, &sampler, send.group.walker.device.has_integer_border_color);
             // An image has one level, and a sampler one filter, so the level of detail changes nothing.
-            answer(&|question| Ok(texels.select(sampling.sample(question.coordinates.map(f32::from_bits))?)))?;
+            answer(&|question| Ok(texels.select(sampling.sample(bytemuck::cast(question.coordinates))?)))?;
         } else if request.op == SampleOp::Size {
             answer(&|question| size(&texels, question))?;
         } else {
@@ -146,7 +146,7 @@ fn size(texels: &Texels, question: Question) -> Outcome<Color> {
     if question.level != 0 {
         return Err(Violation::new("the size of a level that the surface lacks is not modelled"));
     }
-    let used = texels.dimensions + usize::from(texels.image.layout.array);
+    let used = texels.coordinates();
     let [width, height, depth] = std::array::from_fn(|axis| if axis < used { texels.extent[axis] } else { 0 });
     Ok([width, height, depth, 1])
 }

@@ -35,10 +35,17 @@ impl<'a> Texels<'a> {
 
     /// Integer coordinates without those that the image ignores, unless they lie outside it.
     #[inline]
-    pub fn inside(&self, coordinates: [u32; 3]) -> Option<[u32; 3]> {
-        let used = self.dimensions + usize::from(self.image.layout.array);
-        let coordinates = std::array::from_fn(|axis| if axis < used { coordinates[axis] } else { 0 });
-        (0..3).all(|axis| coordinates[axis] < self.extent[axis]).then_some(coordinates)
+    pub fn inside(&self, [u, v, r]: [u32; 3]) -> Option<[u32; 3]> {
+        let used = self.coordinates();
+        let (v, r) = (if used > 1 { v } else { 0 }, if used > 2 { r } else { 0 });
+        let [width, height, depth] = self.extent;
+        (u < width && v < height && r < depth).then_some([u, v, r])
+    }
+
+    /// How many of u, v and r the image uses.
+    #[inline]
+    pub fn coordinates(&self) -> usize {
+        self.dimensions + usize::from(self.image.layout.array)
     }
 
     #[inline]
@@ -53,14 +60,15 @@ impl<'a> Texels<'a> {
         let offset = self.offset(coordinates);
         let low = self.memory.load(offset, self.texel_bytes.min(8))?;
         let high = if self.texel_bytes > 8 { self.memory.load(offset + 8, 8)? } else { 0 };
-        Ok(self.codec.decode(u128::from(high) << 64 | u128::from(low)))
+        Ok(self.codec.decode(bytemuck::cast([low, high])))
     }
 
     #[inline]
     pub fn write(&self, coordinates: [u32; 3], color: Color) -> Outcome {
-        let (offset, texel) = (self.offset(coordinates), self.codec.encode(color));
-        self.memory.store(offset, self.texel_bytes.min(8), texel as u64)?;
-        if self.texel_bytes > 8 { self.memory.store(offset + 8, 8, (texel >> 64) as u64) } else { Ok(()) }
+        let offset = self.offset(coordinates);
+        let [low, high]: [u64; 2] = bytemuck::cast(self.codec.encode(color));
+        self.memory.store(offset, self.texel_bytes.min(8), low)?;
+        if self.texel_bytes > 8 { self.memory.store(offset + 8, 8, high) } else { Ok(()) }
     }
 
     /// Byte `x` of a row of the first slice.
@@ -82,10 +90,11 @@ impl<'a> Texels<'a> {
     /// What the kernel sees of a colour.
     #[inline]
     pub fn select(&self, color: Color) -> Color {
-        self.image.selects.map(|select| match select {
+        let select = |channel: usize| match self.image.selects[channel] {
             SurfaceState::SELECT_ZERO => 0,
             SurfaceState::SELECT_ONE => self.codec.one,
-            _ => color[select as usize % 4],
-        })
+            select => color[select as usize % 4],
+        };
+        [select(0), select(1), select(2), select(3)]
     }
 }
