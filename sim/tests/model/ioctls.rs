@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 use std::time::Duration;
 use std::{fs, io};
 
+use cruller_drm::i915::{GemGetTiling, GemSetTiling, swizzle, tiling};
 use cruller_drm::{Buffer, Context, Errno, Listed, MapMode, Relocation, Submission, Topology};
 use cruller_isa::commands::{GpgpuWalker, Layout, MiBatchBufferEnd};
 use cruller_isa::inst::Instruction;
@@ -134,4 +135,19 @@ fn each_walker_appends_a_line_of_statistics() {
         fs::read_to_string(file.path()).unwrap().lines().map(counts).collect::<Vec<_>>(),
         [[8, 1, 3, 2], [8, 5, 15, 10]]
     );
+}
+
+#[test]
+fn tiling_is_checked_and_remembered_and_names_the_swizzle() {
+    for (device, swizzle_mode) in [("hsw", swizzle::SWIZZLE_9), ("byt", swizzle::SWIZZLE_NONE)] {
+        let rig = Rig::new(device);
+        let handle = rig.output.handle();
+        let set = |tiling_mode, stride| rig.gpu.call(GemSetTiling { handle, tiling_mode, stride, swizzle_mode: 0 });
+        for (mode, stride) in [(tiling::X, 128), (tiling::Y, 0), (tiling::Y, 1 << 19), (3, 512)] {
+            assert_eq!(errno(set(mode, stride)), Some(Errno::INVAL));
+        }
+        assert_eq!(set(tiling::Y, 128).unwrap().swizzle_mode, swizzle_mode);
+        let got = rig.gpu.call(GemGetTiling { handle, ..Default::default() }).unwrap();
+        assert_eq!((got.tiling_mode, got.phys_swizzle_mode), (tiling::Y, swizzle_mode));
+    }
 }

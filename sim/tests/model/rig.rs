@@ -17,6 +17,9 @@ const BINDING_TABLE: u32 = 0x80;
 const DESCRIPTOR: u32 = 0xc0;
 const CONSTANTS: u32 = 0x100;
 const KERNEL: u32 = 0x200;
+const IMAGE: u32 = 0x800;
+pub const SAMPLERS: u32 = 0x840;
+pub const BORDER_COLOR: u32 = 0x880;
 /// Where the batch's last command writes 1, in the output.
 const DONE: u32 = 0x100;
 
@@ -34,7 +37,13 @@ pub struct Rig {
     pub output: Buffer,
     pub output_is_written: bool,
     pub kernel: Vec<Instruction>,
+    /// From r1 on.
+    pub constants: Vec<u32>,
     pub surface: SurfaceState,
+    /// The second entry of the binding table. Its address, too, counts from the output.
+    pub image: SurfaceState,
+    pub sampler: SamplerState,
+    pub border_color: BorderColor,
     pub descriptor: InterfaceDescriptor,
     pub batch: Vec<Vec<u32>>,
 }
@@ -73,12 +82,17 @@ impl Rig {
             device,
             model,
             context: Context::new(&gpu).unwrap(),
-            output: Buffer::new(&gpu, 4096).unwrap(),
+            output: Buffer::new(&gpu, 1 << 16).unwrap(),
             output_is_written: true,
             gpu,
             kernel,
             surface: SurfaceState::raw_buffer(device.generation, 0, 32, 0),
+            constants: [[0, 4, 8, 12, 16, 20, 24, 28], STORED].concat(),
+            image: SurfaceState::default(),
+            sampler: SamplerState::default(),
+            border_color: BorderColor::default(),
             descriptor: InterfaceDescriptor {
+                sampler_state: SAMPLERS,
                 kernel_start: KERNEL.into(),
                 binding_table: BINDING_TABLE,
                 per_thread_registers: 2,
@@ -118,9 +132,11 @@ impl Rig {
         let generation = self.device.generation;
         let [heap, batch] = [(); 2].map(|()| Buffer::new(&self.gpu, 4096).unwrap());
         self.write_heap(&heap.map(MapMode::WriteBack)?);
-        let surface_address = u64::from(SURFACE) + 4 * SurfaceState::address().dword(generation) as u64;
-        let heap_relocations =
-            [Relocation { offset: surface_address, target: OUTPUT, delta: self.surface.address as u32 }];
+        let heap_relocations = [(SURFACE, self.surface), (IMAGE, self.image)].map(|(offset, state)| Relocation {
+            offset: u64::from(offset) + 4 * SurfaceState::address().dword(generation) as u64,
+            target: OUTPUT,
+            delta: state.address as u32,
+        });
 
         let (mut dwords, mut relocations) = (Vec::new(), Vec::new());
         for command in &self.batch {
@@ -168,8 +184,12 @@ impl Rig {
         let put = |offset: u32, dwords: &[u32]| heap.write(offset as usize, bytemuck::cast_slice(dwords));
         put(SURFACE, &self.surface.to_dwords(generation));
         put(BINDING_TABLE, &BindingTableEntry { surface_state: SURFACE }.to_dwords(generation));
+        put(IMAGE, &self.image.to_dwords(generation));
+        put(BINDING_TABLE + 4, &BindingTableEntry { surface_state: IMAGE }.to_dwords(generation));
+        put(SAMPLERS, &self.sampler.to_dwords(generation));
+        put(BORDER_COLOR, &self.border_color.to_dwords(generation));
         put(DESCRIPTOR, &self.descriptor.to_dwords(generation));
-        put(CONSTANTS, &[[0, 4, 8, 12, 16, 20, 24, 28], STORED].concat());
+        put(CONSTANTS, &self.constants);
         let code: Vec<u8> = self.kernel.iter().flat_map(|inst| encode(self.device, inst).unwrap()).collect();
         heap.write(KERNEL as usize, &code);
     }
