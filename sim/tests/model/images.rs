@@ -20,11 +20,11 @@ fn each_generation_has_its_order_of_parameters() {
         let is_new = it.rig.device.has_level_zero_messages;
         (it.message, it.payload) =
             (sample(SampleOp::Load, 3), if is_new { vec![u, v, zero] } else { vec![u, zero, v] });
-        assert_eq!(it.color(), [13f32, 0.0, 0.0, 1.0], "{device}");
+        assert_eq!(it.color::<f32>(), [13f32, 0.0, 0.0, 1.0], "{device}");
         (it.message, it.payload) = (sample(SampleOp::SampleLod, 3), vec![zero, lanes(&[3.5f32]), lanes(&[1.5f32])]);
         assert_eq!(it.reds(), [14.0, 1.0], "{device}");
         (it.message, it.payload) = (sample(SampleOp::Size, 1), vec![zero]);
-        assert_eq!(it.color(), [4, 2, 0, 1], "{device}");
+        assert_eq!(it.color::<u32>(), [4, 2, 0, 1], "{device}");
     }
 }
 
@@ -67,15 +67,15 @@ fn the_border_fills_only_the_channels_of_the_format() {
     let cases = [(Rg, [5f32, 6.0, 0.0, 1.0]), (Rgba, [5.0, 6.0, 7.0, 8.0]), (Intensity, [5.0; 4])];
     for (order, expected) in cases {
         it.image(Shape::Plane, format(order, 8, Unorm), [4, 2, 1], Tiling::Linear);
-        assert_eq!(it.color(), expected, "{order:?}");
+        assert_eq!(it.color::<f32>(), expected, "{order:?}");
     }
     for (device, works) in [("ivb", false), ("hsw", false), ("bdw", true)] {
         let mut it = ImageRig::new(device);
         it.image(Shape::Plane, format(R, 8, Uint), [4, 2, 1], Tiling::Linear);
         it.payload = vec![lanes(&[-1f32])];
-        assert_eq!(it.color() == [0, 0, 0, 1], works, "{device}");
+        assert_eq!(it.color::<u32>() == [0, 0, 0, 1], works, "{device}");
         (it.message, it.payload) = (sample(SampleOp::Load, 1), vec![lanes(&[-1])]);
-        assert_eq!(it.color(), [0, 0, 0, 1], "{device}");
+        assert_eq!(it.color::<u32>(), [0, 0, 0, 1], "{device}");
     }
 }
 
@@ -95,10 +95,10 @@ fn formats_are_decoded() {
     for (format, texel, expected) in cases {
         it.image(Shape::Plane, format, [1; 3], Tiling::Linear);
         it.put(0, &[texel]);
-        assert_eq!(it.color(), expected, "{format}");
+        assert_eq!(it.color::<f32>(), expected, "{format}");
     }
     it.image(Shape::Plane, format(Rg, 8, Sint), [1; 3], Tiling::Linear);
-    assert_eq!(it.color(), [1, -8, 0, 1]);
+    assert_eq!(it.color::<i32>(), [1, -8, 0, 1]);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn channel_selects_start_with_haswell() {
         let image = &mut it.rig.image;
         [image.select_red, image.select_green, image.select_blue, image.select_alpha] = [0, 4, 1, 4];
         it.payload = vec![lanes(&[1f32])];
-        assert_eq!(it.color(), expected, "{device}");
+        assert_eq!(it.color::<f32>(), expected, "{device}");
     }
 }
 
@@ -126,7 +126,7 @@ fn the_response_follows_the_channel_mask() {
     let (one, untouched) = (1f32.to_bits(), !0);
     let mut it = ImageRig::new("bdw");
     it.header[2] = 0b0110 << 12;
-    assert_eq!(it.color(), [one, untouched, untouched, one]);
+    assert_eq!(it.color::<u32>(), [one, untouched, untouched, one]);
     let short = |channels, half, header| ImageMessage::Sample {
         op: SampleOp::SampleLevelZero,
         surface: 1,
@@ -139,9 +139,9 @@ fn the_response_follows_the_channel_mask() {
     };
     let mut it = ImageRig::new("skl");
     (it.message, it.header[2]) = (short(2, false, true), 0b0110 << 12);
-    assert_eq!(it.color(), [one, one, untouched, untouched]);
+    assert_eq!(it.color::<u32>(), [one, one, untouched, untouched]);
     it.message = short(2, true, false);
-    assert_eq!(it.color(), [0x3c00_3c00, 0, untouched, untouched]);
+    assert_eq!(it.color::<u32>(), [0x3c00_3c00, 0, untouched, untouched]);
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn a_buffer_is_loaded_by_element_and_a_null_surface_is_zero() {
     (it.message, it.payload) = (sample(SampleOp::Load, 1), vec![lanes(&[1, 999, 1000])]);
     assert_eq!(it.reds(), [3.0, 77.0, 0.0]);
     it.rig.image.surface_type = SurfaceState::TYPE_NULL;
-    assert_eq!(it.color(), [0; 4]);
+    assert_eq!(it.color::<u32>(), [0; 4]);
 }
 
 #[test]

@@ -142,12 +142,12 @@ fn tiling_is_checked_and_remembered_and_names_the_swizzle() {
     for (device, swizzle_mode) in [("hsw", swizzle::SWIZZLE_9), ("byt", swizzle::SWIZZLE_NONE)] {
         let rig = Rig::new(device);
         let handle = rig.output.handle();
-        let set = |tiling_mode, stride| rig.gpu.call(GemSetTiling { handle, tiling_mode, stride, swizzle_mode: 0 });
+        let set = |tiling_mode, stride| rig.gpu.request(GemSetTiling { handle, tiling_mode, stride, swizzle_mode: 0 });
         for (mode, stride) in [(tiling::X, 128), (tiling::Y, 0), (tiling::Y, 1 << 19), (3, 512)] {
             assert_eq!(errno(set(mode, stride)), Some(Errno::INVAL));
         }
         assert_eq!(set(tiling::Y, 128).unwrap().swizzle_mode, swizzle_mode);
-        let got = rig.gpu.call(GemGetTiling { handle, ..Default::default() }).unwrap();
+        let got = rig.gpu.request(GemGetTiling { handle, ..Default::default() }).unwrap();
         assert_eq!((got.tiling_mode, got.phys_swizzle_mode), (tiling::Y, swizzle_mode));
     }
 }
