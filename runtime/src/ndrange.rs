@@ -64,8 +64,8 @@ impl NdRange {
 
 /// Divides groups into boxes of at most `limit`.
 ///
-/// A walker's X and Y ids wrap to 0 and not to their start (Ivy Bridge PRM vol. 2 part 2, GPGPU_WALKER). So a box is
-/// whole below the axis that it cuts, and one group thick above it.
+/// Before Gen8, a walker's X and Y ids wrap to 0 and not to their start (Ivy Bridge PRM vol. 2 part 2, GPGPU_WALKER).
+/// So a box is whole below the axis that it cuts, and one group thick above it.
 fn boxes([width, height, depth]: [u32; 3], limit: u64) -> impl Iterator<Item = [Range<u32>; 3]> {
     let step = |groups_below: u64| (limit / groups_below).clamp(1, u32::MAX.into()) as usize;
     let steps = [step(1), step(width.into()), step(u64::from(width) * u64::from(height))];

@@ -4,7 +4,7 @@ kernel void last_group_sums(global uint *total, global uint *parts, global atomi
         return;
     uint groups = get_num_groups(0);
     parts[get_group_id(0)] = get_group_id(0) * 3 + 1;
-    if (atomic_fetch_add(tickets, 1) == groups - 1) {
+    if (atomic_fetch_add(tickets, 1u) == groups - 1) {
         for (uint group = 0; group < groups; group++)
             *total += parts[group];
     }

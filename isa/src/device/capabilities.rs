@@ -232,6 +232,9 @@ pub struct Errata {
     pub kernel_sets_slm_index: bool,
     /// Register 0x731c must select GPGPU barriers (Mesa `genX_cmd_buffer.c`).
     pub select_barrier_mode: bool,
+    /// A walker's X and Y ids wrap to 0 (IVB PRM vol2 part2, GPGPU_WALKER). From Gen8 they return to their start, on
+    /// which Intel's driver relies for the partial groups of a range (NEO `dispatch_info_builder.h`).
+    pub group_ids_wrap_to_zero: bool,
     /// A forward `goto` is taken by the channels whose predicate is false (IGC `HWCaps.inc`, `gotoJumpOnTrue`).
     pub forward_goto_jumps_on_false: bool,
     /// Converting a double to a float rounds toward zero, whatever cr0 says (Ivy Bridge PRM vol. 4 part 3, 2.4.5).
@@ -300,6 +303,7 @@ pub(super) const IVB: Capabilities = Capabilities {
     errata: Errata {
         strict_register_pairs: true,
         doubles_count_as_dwords: true,
+        group_ids_wrap_to_zero: true,
         multiply_truncates_src1: true,
         mach_first_quarter_only: true,
         cmp_to_null_needs_switch: true,
@@ -482,6 +486,7 @@ const NO_ERRATA: Errata = Errata {
     no_one_register_sample: false,
     kernel_sets_slm_index: false,
     select_barrier_mode: false,
+    group_ids_wrap_to_zero: false,
     forward_goto_jumps_on_false: false,
     double_to_float_truncates: false,
     even_destination_split: false,

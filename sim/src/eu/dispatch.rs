@@ -58,7 +58,9 @@ pub struct Dispatch<'a> {
     thread_ids: Vec<u32>,
     /// For each thread of a group.
     masks: Vec<u32>,
-    /// Groups are numbered through the whole grid, X first.
+    /// Groups are numbered through a grid, X first. These are its lowest ids and its size along X and Y.
+    origin: [u64; 2],
+    extent: [u64; 2],
     first_group: u64,
     end_group: u64,
     next_group: AtomicU64,
@@ -95,15 +97,19 @@ impl<'a> Dispatch<'a> {
             (end_x * end_y).checked_mul(end_z).is_some_and(|groups| groups < 1 << 62),
             "the walker has too many groups"
         );
-        let first_group = (z * end_y + y) * end_x + x;
+        let origin = if device.errata.group_ids_wrap_to_zero { [0, 0] } else { [x, y] };
+        let extent = [end_x - origin[0], end_y - origin[1]];
+        let first_group = (z * extent[1] + y - origin[1]) * extent[0] + x - origin[0];
         Ok(Self {
             walker,
             code: Code { device, memory, kernel_address: walker.kernel_address },
             control,
             thread_ids,
             masks: (0..threads as u32).map(mask).collect(),
+            origin,
+            extent,
             first_group,
-            end_group: end_x * end_y * end_z,
+            end_group: extent[0] * extent[1] * end_z,
             next_group: first_group.into(),
             failed: false.into(),
         })
@@ -153,8 +159,8 @@ impl<'a> Dispatch<'a> {
         threads: &mut [Thread],
     ) -> Group<'g> {
         let (walker, device, memory) = (self.walker, self.walker.device, self.code.memory);
-        let [end_x, end_y, _] = walker.group_end.map(u64::from);
-        let id = [number % end_x, number / end_x % end_y, number / end_x / end_y].map(|id| id as u32);
+        let ([x, y], [width, height]) = (self.origin, self.extent);
+        let id = [x + number % width, y + number / width % height, number / width / height].map(|id| id as u32);
         let barrier_id = seed as u32 & device.barrier_id_mask;
         let slm_index = (device.errata.kernel_sets_slm_index && walker.slm_bytes != 0).then(|| {
             let size = walker.slm_bytes.next_multiple_of(SLM_INDEX_UNIT);

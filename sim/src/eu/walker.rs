@@ -15,7 +15,7 @@ pub struct Walker<'a> {
     pub instruction_base: u64,
     /// Lanes in a thread: 8, 16 or 32.
     pub simd: u32,
-    /// Id of the first group. X and Y then wrap to 0, not to their start (IVB PRM vol2 part2, GPGPU_WALKER).
+    /// Id of the first group.
     pub group_start: [u32; 3],
     /// One past the last group id in each dimension.
     pub group_end: [u32; 3],

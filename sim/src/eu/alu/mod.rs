@@ -97,6 +97,10 @@ impl Operation {
             F16to32 => instruction.src[0].ty = Type::HF,
             _ => {}
         }
+        if instruction.align16.is_some() {
+            // The field is ignored (IVB PRM vol4 part3, Dst.HorzStride), and Intel's `math.invm` leaves it 0.
+            instruction.dst.stride = 1;
+        }
         let is_macro =
             opcode == Madm || matches!(instruction.math_function(), Some(MathFunction::InvM | MathFunction::RsqrtM));
         let macro_registers = instruction.align16.filter(|_| is_macro).map_or([None; 4], |a| a.macro_accumulators());

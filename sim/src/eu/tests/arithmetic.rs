@@ -238,7 +238,9 @@ fn the_ieee_macros_divide_beyond_their_formats_range() {
         let sources = [read(from[0]), Src { negate, ..read(from[1]) }, read(from[2])];
         with_mme(op(Opcode::Madm, 4, dst(to.0, DF), &sources), to, from).predicated(Flag(0), true)
     };
-    let start = Instruction::math(MathFunction::InvM, 4, dst(y0.0, DF), &[read(a_), read(b_)]);
+    let mut start = Instruction::math(MathFunction::InvM, 4, dst(y0.0, DF), &[read(a_), read(b_)]);
+    // As Intel's compiler encodes it.
+    start.dst.stride = 0;
     let code = [
         control(1 << 6),
         with_mme(start, y0, [a_, b_, zero]),

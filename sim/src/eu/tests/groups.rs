@@ -78,6 +78,23 @@ fn every_lane_of_every_group_runs_once() {
 }
 
 #[test]
+fn group_ids_return_to_their_start_from_gen8() {
+    // Of 3 by 2 by 2 groups, either all after the first count or only those with X = 2 and Y = 1.
+    for (name, groups, sum_of_x) in [("ivb", 7, 8), ("hsw", 7, 8), ("bdw", 2, 4), ("icl", 2, 4)] {
+        let mut rig =
+            Rig { groups: 3, first_group: [2, 1, 0], rows_and_layers: [2, 2], right_mask: 1, ..Rig::new(name) };
+        let add = Message::Atomic { op: AtomicOp::Add, space: RAW, lanes: 8, bytes: 4, returns: false, header: false };
+        let body = vec![
+            Instruction::mov(8, dst(20, UD), Src::ud(0)),
+            Instruction::mov(8, dst(21, UD), Src::scalar(4, UD)),
+            rig.send(add, 0, 20),
+        ];
+        let stats = rig.run(&[body, rig.end()].concat()).unwrap();
+        assert_eq!((stats.threads, rig.buffer[0]), (groups, sum_of_x), "{name}");
+    }
+}
+
+#[test]
 fn an_endless_kernel_can_be_stopped() {
     static CANCELLED: AtomicBool = AtomicBool::new(true);
     let mut rig = Rig { groups: 4, ..Rig::new("skl") };
