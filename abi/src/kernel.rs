@@ -1,5 +1,6 @@
 //! A compiled kernel, and what the runtime must set up to launch it.
 
+use crate::{ImageAccess, ImageProperty, ImageType};
 use serde::{Deserialize, Serialize};
 
 /// The compiler picks a width at which a kernel can run groups this large, or of its required size.
@@ -39,6 +40,9 @@ pub enum ArgKind {
     Local {
         align: u32,
     },
+    Image(ImageType, ImageAccess),
+    /// Passed like a `uint` of [`crate::Sampler::bits`].
+    Sampler,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -117,6 +121,10 @@ pub enum LaunchValue {
     LocalArgOffset {
         arg: u16,
     },
+    Image {
+        arg: u16,
+        property: ImageProperty,
+    },
     GlobalOffset(u8, Half),
     /// A global size is below 2^32 in each dimension.
     GlobalSize(u8),
@@ -136,7 +144,7 @@ pub enum Half {
     High,
 }
 
-/// Memory that a kernel reaches through a raw buffer surface.
+/// Memory that a kernel reaches through the binding table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Surface {
     /// The program-scope variables, [`crate::ProgramData`].
@@ -144,7 +152,7 @@ pub enum Surface {
     Private,
     /// The buffer of [`crate::printf`].
     Printf,
-    /// A global or constant argument. The surface starts at the first byte of the buffer or sub-buffer.
+    /// A global, constant or image argument. A buffer's surface is raw, and starts at its first byte.
     Arg(u16),
 }
 
@@ -163,13 +171,25 @@ impl Signature {
             Surface::ProgramData => crate::pointer::PROGRAM_DATA_SLOT,
             Surface::Private => 2,
             Surface::Printf => 3,
-            Surface::Arg(arg) => 4 + self.buffer_args().take_while(|&earlier| earlier < arg).count() as u8,
+            Surface::Arg(arg) => 4 + self.surface_args().take_while(|&earlier| earlier < arg).count() as u8,
         }
     }
 
     /// The indices of the global and constant arguments.
     pub fn buffer_args(&self) -> impl Iterator<Item = u16> + '_ {
-        let is_buffer = |arg: &Arg| matches!(arg.kind, ArgKind::Global | ArgKind::Constant);
-        (0..).zip(&self.args).filter(move |(_, arg)| is_buffer(arg)).map(|(index, _)| index)
+        self.args_where(|kind| matches!(kind, ArgKind::Global | ArgKind::Constant))
+    }
+
+    pub fn image_args(&self) -> impl Iterator<Item = u16> + '_ {
+        self.args_where(|kind| matches!(kind, ArgKind::Image(..)))
+    }
+
+    /// The buffers and the images, each of which has a slot.
+    pub fn surface_args(&self) -> impl Iterator<Item = u16> + '_ {
+        self.args_where(|kind| matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Image(..)))
+    }
+
+    fn args_where(&self, holds: fn(ArgKind) -> bool) -> impl Iterator<Item = u16> + '_ {
+        (0..).zip(&self.args).filter(move |(_, arg)| holds(arg.kind)).map(|(index, _)| index)
     }
 }

@@ -25,6 +25,9 @@ pub fn extensions(device: &Capabilities) -> Vec<Feature> {
         ("cl_khr_local_int32_extended_atomics", true),
         ("cl_khr_int64_base_atomics", device.has_int64_atomics),
         ("cl_khr_int64_extended_atomics", device.has_int64_atomics),
+        ("cl_khr_3d_image_writes", true),
+        ("cl_khr_depth_images", true),
+        ("cl_khr_image2d_from_buffer", true),
         ("cl_khr_fp64", has_double(device)),
         ("cl_khr_fp16", has_half(device)),
     ];
@@ -43,6 +46,9 @@ pub fn c_features(device: &Capabilities) -> Vec<Feature> {
         ("__opencl_c_generic_address_space", true),
         ("__opencl_c_program_scope_global_variables", true),
         ("__opencl_c_work_group_collective_functions", true),
+        ("__opencl_c_images", true),
+        ("__opencl_c_3d_image_writes", true),
+        ("__opencl_c_read_write_images", true),
         ("__opencl_c_fp64", has_double(device)),
     ];
     present(&table, (3, 0))

@@ -5,6 +5,7 @@
 pub mod binary;
 mod build_id;
 pub mod debug;
+pub mod image;
 pub mod kernel;
 pub mod language;
 pub mod options;
@@ -16,5 +17,6 @@ pub mod worker;
 
 pub use build_id::BuildId;
 pub use debug::DebugFlags;
+pub use image::*;
 pub use kernel::*;
 pub use program::*;

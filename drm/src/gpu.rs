@@ -57,6 +57,19 @@ impl Gpu {
         Ok(self.param(param::CHIPSET_ID)? as u16)
     }
 
+    /// One of [`i915::swizzle`]. The kernel tells it only to those who tile a buffer (Linux `i915_gem_tiling.c`).
+    pub fn y_tile_swizzle(&self) -> io::Result<u32> {
+        let tile = crate::Buffer::new(self, crate::PAGE_SIZE)?;
+        let request =
+            i915::GemSetTiling { handle: tile.handle(), tiling_mode: i915::tiling::Y, stride: 128, swizzle_mode: 0 };
+        let answer = self.request(request)?;
+        if answer.tiling_mode == request.tiling_mode {
+            Ok(answer.swizzle_mode)
+        } else {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+    }
+
     /// Whether a context owns its address space, so that the driver may choose addresses.
     ///
     /// Gen7 kernels admit soft-pinning too, but there all processes share one space (Linux `i915_pci.c`).

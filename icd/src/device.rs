@@ -2,6 +2,7 @@
 
 use crate::answer::Answer;
 use crate::error::{Result, ensure, unknown_query};
+use crate::image;
 use crate::object::{Kind, Object};
 use crate::platform::{self, API_VERSION, ICD_EXTENSION, PLATFORM};
 use crate::raw::Out;
@@ -48,6 +49,7 @@ pub fn read_timers<const N: usize>(device: &Object<Device>, timers: [Out<u64>; N
 
 pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
     let answer = identity(device, name).or_else(|| limit(&device.runtime, name));
+    let answer = answer.or_else(|| image::device_limit(&device.runtime, name));
     answer
         .or_else(|| language_support(&device.runtime.hardware, name))
         .or_else(|| absent_feature(name))
@@ -163,17 +165,10 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
 /// The answers that say a feature is missing (OpenCL API specification, appendix H, and the table of device queries).
 fn absent_feature(name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_IMAGE_SUPPORT
-        | CL_DEVICE_ERROR_CORRECTION_SUPPORT
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
         | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => Answer::flag(false),
-        CL_DEVICE_MAX_READ_IMAGE_ARGS
-        | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-        | CL_DEVICE_MAX_SAMPLERS
-        | CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-        | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-        | CL_DEVICE_MAX_PIPE_ARGS
+        CL_DEVICE_MAX_PIPE_ARGS
         | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
         | CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
@@ -182,14 +177,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_NUM_SUB_GROUPS
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Answer::uint(0),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH
-        | CL_DEVICE_IMAGE2D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_WIDTH
-        | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-        | CL_DEVICE_IMAGE3D_MAX_DEPTH
-        | CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-        | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
-        | CL_DEVICE_PARTITION_PROPERTIES => Answer::size(0),
+        CL_DEVICE_PARTITION_PROPERTIES => Answer::size(0),
         CL_DEVICE_SVM_CAPABILITIES
         | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES

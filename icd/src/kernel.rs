@@ -1,14 +1,17 @@
 //! Kernels, their arguments and their launch.
 
 use crate::answer::Answer;
+use crate::context::Context;
 use crate::device::Device;
 use crate::enqueue::Enqueue;
 use crate::error::{Result, ensure, error, unknown_query};
+use crate::image;
 use crate::memory::Memory;
 use crate::object::{Kind, Object};
 use crate::program::{Program, not_built};
 use crate::raw::{Handle, ListOut};
-use cruller_abi::{Arg, ArgKind};
+use crate::sampler::Sampler;
+use cruller_abi::{Arg, ArgKind, ImageAccess};
 use cruller_runtime::{self as runtime, ArgValue, Command, Limits, NdRange};
 use opencl_sys::*;
 use std::sync::Arc;
@@ -55,17 +58,28 @@ pub fn clone(kernel: &Object<Kernel>) -> Result<Handle> {
     Ok(hand_out(&kernel.program, kernel.runtime.clone()))
 }
 
-/// `memory_at` checks the handle that a buffer argument's value holds.
+/// `memory_at` and `sampler_at` check the handle that an argument's value holds.
 pub fn set_arg<'a>(
     kernel: &Object<Kernel>,
     index: u32,
     size: usize,
     value: Option<&[u8]>,
     memory_at: impl FnOnce(Handle) -> Result<&'a Object<Memory>>,
+    sampler_at: impl FnOnce(Handle) -> Result<&'a Object<Sampler>>,
 ) -> Result<()> {
     let Arg { kind, name, .. } = kernel.arg(index)?;
     let check_size = |expected: usize| {
         ensure!(size == expected, CL_INVALID_ARG_SIZE, "argument {index} (`{name}`) has {expected} bytes, not {size}");
+        Ok(())
+    };
+    let handle = || -> Result<Handle> {
+        check_size(size_of::<Handle>())?;
+        let address = value.and_then(<[u8]>::first_chunk).map_or(0, |&bytes| usize::from_ne_bytes(bytes));
+        Ok(std::ptr::with_exposed_provenance_mut(address))
+    };
+    let check_context = |context: &Object<Context>| {
+        let is_own = context.is(&kernel.program.context);
+        ensure!(is_own, CL_INVALID_CONTEXT, "argument {index} (`{name}`) is not of the kernel's context");
         Ok(())
     };
     let value = match *kind {
@@ -79,14 +93,22 @@ pub fn set_arg<'a>(
             ensure!(size > 0, CL_INVALID_ARG_SIZE, "the local argument {index} (`{name}`) has size 0");
             ArgValue::LocalBytes(size as u64)
         }
+        ArgKind::Global | ArgKind::Constant if handle()?.is_null() => ArgValue::Buffer(None),
         ArgKind::Global | ArgKind::Constant => {
-            check_size(size_of::<cl_mem>())?;
-            let address = value.and_then(<[u8]>::first_chunk).map_or(0, |&bytes| usize::from_ne_bytes(bytes));
-            let memory =
-                (address != 0).then(|| memory_at(std::ptr::with_exposed_provenance_mut(address))).transpose()?;
-            let is_foreign = memory.is_some_and(|memory| !memory.context.is(&kernel.program.context));
-            ensure!(!is_foreign, CL_INVALID_CONTEXT, "the buffer is not of the kernel's context");
-            ArgValue::Buffer(memory.map(|memory| Arc::downgrade(memory.buffer())))
+            let memory = memory_at(handle()?)?;
+            check_context(&memory.context)?;
+            memory.check_is_buffer()?;
+            ArgValue::Buffer(Some(Arc::downgrade(memory.buffer())))
+        }
+        ArgKind::Image(ty, access) => {
+            let memory = memory_at(handle()?)?;
+            check_context(&memory.context)?;
+            ArgValue::Image(Arc::downgrade(image::as_argument(memory, ty, access)?))
+        }
+        ArgKind::Sampler => {
+            let sampler = sampler_at(handle()?)?;
+            check_context(&sampler.context)?;
+            ArgValue::Value(sampler.modes.bits().to_le_bytes().into())
         }
     };
     kernel.runtime.set_arg(index as usize, value);
@@ -196,12 +218,17 @@ pub fn arg_info(kernel: &Object<Kernel>, index: u32, name: cl_kernel_arg_info) -
     );
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match arg.kind {
-            ArgKind::Value { .. } => CL_KERNEL_ARG_ADDRESS_PRIVATE,
-            ArgKind::Global => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+            ArgKind::Value { .. } | ArgKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgKind::Global | ArgKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
-        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(CL_KERNEL_ARG_ACCESS_NONE),
+        CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(match arg.kind {
+            ArgKind::Image(_, ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+            ArgKind::Image(_, ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgKind::Image(_, ImageAccess::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+            _ => CL_KERNEL_ARG_ACCESS_NONE,
+        }),
         CL_KERNEL_ARG_TYPE_NAME => Answer::text(&arg.type_name),
         CL_KERNEL_ARG_TYPE_QUALIFIER => {
             let bit = |is_set, qualifier| if is_set { u64::from(qualifier) } else { 0 };

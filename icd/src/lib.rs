@@ -14,6 +14,7 @@ mod dispatch;
 mod enqueue;
 mod error;
 mod event;
+mod image;
 mod kernel;
 mod memory;
 #[allow(unsafe_code, reason = "handles are pointers")]
@@ -23,5 +24,6 @@ mod program;
 mod queue;
 #[allow(unsafe_code, reason = "the C boundary")]
 mod raw;
+mod sampler;
 mod settings;
 mod transfer;

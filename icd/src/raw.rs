@@ -8,6 +8,7 @@ use crate::build::Build;
 use crate::context::Listener;
 use crate::error::{Error, Result, ensure, error};
 use crate::event::{Event, StatusCallback};
+use crate::image::Descriptor;
 use crate::object::{Kind, Object, object};
 use crate::platform::{PLATFORM, Platform};
 use crate::program::Program;
@@ -45,14 +46,14 @@ impl<T> Out<'_, T> {
     }
 }
 
-/// A list of handles to fill, and where to put their number.
-pub struct ListOut<'a> {
-    list: Option<&'a mut [MaybeUninit<Handle>]>,
+/// A list to fill, and where to put the number of its items.
+pub struct ListOut<'a, T = Handle> {
+    list: Option<&'a mut [MaybeUninit<T>]>,
     count: Out<'a, u32>,
 }
 
-impl ListOut<'_> {
-    pub unsafe fn new(room: u32, list: *mut Handle, count: *mut u32) -> Self {
+impl<T> ListOut<'_, T> {
+    pub unsafe fn new(room: u32, list: *mut T, count: *mut u32) -> Self {
         // SAFETY: the module's condition.
         unsafe {
             let list = (!list.is_null()).then(|| std::slice::from_raw_parts_mut(list.cast(), room as usize));
@@ -70,11 +71,11 @@ impl ListOut<'_> {
         Ok(())
     }
 
-    /// Takes only as many handles as there is room for.
-    pub fn fill(&mut self, handles: impl ExactSizeIterator<Item = Handle>) {
-        self.count.set(handles.len() as u32);
-        for (place, handle) in self.list.iter_mut().flat_map(|list| list.iter_mut()).zip(handles) {
-            place.write(handle);
+    /// Takes only as many items as there is room for.
+    pub fn fill(&mut self, items: impl ExactSizeIterator<Item = T>) {
+        self.count.set(items.len() as u32);
+        for (place, item) in self.list.iter_mut().flat_map(|list| list.iter_mut()).zip(items) {
+            place.write(item);
         }
     }
 }
@@ -123,6 +124,10 @@ impl HostPointer {
         Self(pointer.cast_mut())
     }
 
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
     /// `len` is the size that the specification derives from those arguments.
     pub fn spanning(self, len: usize) -> Option<HostMemory> {
         // SAFETY: the condition of `new`.
@@ -150,6 +155,17 @@ pub unsafe fn string<'a>(start: *const c_char) -> Option<&'a [u8]> {
 pub unsafe fn optional_object<'a, T: Kind>(handle: Handle) -> Result<Option<&'a Object<T>>> {
     // SAFETY: the module's condition.
     (!handle.is_null()).then(|| unsafe { object(handle) }).transpose()
+}
+
+pub unsafe fn image_descriptor<'a>(descriptor: *const cl_image_desc) -> Result<Option<Descriptor<'a>>> {
+    // SAFETY: the module's condition.
+    let Some(&fields) = (unsafe { descriptor.as_ref() }) else { return Ok(None) };
+    // SAFETY: the module's condition.
+    let parent = unsafe { optional_object(fields.buffer) };
+    Ok(Some(Descriptor {
+        fields,
+        parent: parent.map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?,
+    }))
 }
 
 /// Null stands for our platform.

@@ -138,6 +138,14 @@ pub fn fill(call: Enqueue, memory: &Object<Memory>, pattern: Option<&[u8]>, offs
     call.command(CL_COMMAND_FILL_BUFFER, Command::Fill(fill))
 }
 
+pub fn map_access(memory: &Memory, flags: cl_map_flags) -> Result<MapAccess> {
+    let invalidates = flags == CL_MAP_WRITE_INVALIDATE_REGION;
+    let is_valid = invalidates || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
+    ensure!(is_valid, CL_INVALID_VALUE, "the map flags {flags:#x} are unknown or exclude each other");
+    memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
+    Ok(MapAccess { reads: !invalidates, writes: flags != CL_MAP_READ })
+}
+
 pub fn map(
     call: Enqueue,
     memory: &Object<Memory>,
@@ -149,13 +157,7 @@ pub fn map(
     call.check_context(&memory.context, "buffer")?;
     let bytes = memory.range(offset, size)?;
     ensure!(size > 0, CL_INVALID_VALUE, "the region is empty");
-    let invalidates = flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    let is_valid = invalidates || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
-    ensure!(is_valid, CL_INVALID_VALUE, "the map flags {flags:#x} are unknown or exclude each other");
-    memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
-
-    let buffer = memory.buffer();
-    let access = MapAccess { reads: !invalidates, writes: flags != CL_MAP_READ };
+    let (buffer, access) = (memory.buffer(), map_access(memory, flags)?);
     let command = buffer.map(Mapped { bytes, access });
     let command =
         command.ok_or_else(|| error!(CL_INVALID_OPERATION, "part of the region is mapped for writing already"))?;
@@ -165,9 +167,12 @@ pub fn map(
 }
 
 pub fn unmap(call: Enqueue, memory: &Object<Memory>, address: *mut c_void) -> Result<()> {
-    call.check_context(&memory.context, "buffer")?;
-    let command = memory.buffer().unmap(address.cast());
-    let command = command.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:?} is not a map of the buffer"))?;
+    call.check_context(&memory.context, "memory object")?;
+    let command = match &memory.image {
+        Some(image) => image.runtime.unmap(address.cast()),
+        None => memory.buffer().unmap(address.cast()),
+    };
+    let command = command.ok_or_else(|| error!(CL_INVALID_VALUE, "{address:?} is not a map of the memory object"))?;
     call.command(CL_COMMAND_UNMAP_MEM_OBJECT, command)
 }
 

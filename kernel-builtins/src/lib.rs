@@ -2,7 +2,9 @@
 
 #![forbid(unsafe_code)]
 
-/// One program that holds every kernel.
+pub mod texels;
+
+/// One program that holds every kernel for buffers.
 pub const SOURCE: &str = include_str!("transfer.cl");
 
 /// The size of the largest fill pattern.
@@ -41,7 +43,7 @@ pub enum Arg {
     Value(Vec<u8>),
 }
 
-/// One launch of a kernel of [`SOURCE`].
+/// One launch of a kernel of [`SOURCE`] or [`texels::SOURCE`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     pub kernel: &'static str,

@@ -13,7 +13,7 @@ pub struct Buffer {
     pub(crate) offset: usize,
     size: usize,
     /// Host memory that the GPU cannot use in place, and where the buffer starts in it. Maps copy to and from it.
-    shadowed: Option<(HostMemory, usize)>,
+    pub(crate) shadowed: Option<(HostMemory, usize)>,
     maps: Mutex<Vec<Mapped>>,
     /// Declared after the allocation, so that the application's memory is out of use when they run.
     destructors: Destructors,

@@ -3,15 +3,19 @@
 use crate::kernel::BoundArg;
 use crate::{Buffer, Device, Error, Executable, Launch, NdRange, Result, lock};
 use cruller_abi::protocol::{Input, Request};
-use cruller_kernel_builtins::{Arg, Call, SOURCE};
+use cruller_kernel_builtins::{Arg, Call};
 use std::sync::{Arc, Mutex};
 
-#[derive(Default)]
 pub(crate) struct Builtins {
+    source: &'static str,
     executable: Mutex<Option<Arc<Executable>>>,
 }
 
 impl Builtins {
+    pub fn new(source: &'static str) -> Self {
+        Self { source, executable: Mutex::default() }
+    }
+
     pub fn launches(
         &self,
         device: &Device,
@@ -39,7 +43,7 @@ impl Builtins {
         if let Some(executable) = &*built {
             return Ok(executable.clone());
         }
-        let input = Input::Source { text: SOURCE.into(), name: "transfer.cl".into() };
+        let input = Input::Source { text: self.source.into(), name: "transfer.cl".into() };
         let (program, log) = device.compiler.build(Request::new(input, device.hardware.pci_id()));
         let program = program.map_err(|_| Error::Builtins(log))?;
         Ok(built.insert(Executable::load(device, program, String::new())?).clone())

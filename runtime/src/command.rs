@@ -1,7 +1,7 @@
 //! Commands, as data. Each owns what it reads and writes until it has ended.
 
 use crate::host::View;
-use crate::{Buffer, Device, HostMemory, Launch, Layout, Region, Result};
+use crate::{Buffer, Device, HostMemory, Launch, Layout, Region, Result, TexelTransfer};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,8 +14,10 @@ pub enum Command {
     Launch(Launch),
     Transfer(Transfer),
     Fill(Fill),
+    Texels(TexelTransfer),
 }
 
+#[derive(Clone)]
 pub enum Place {
     Buffer(Arc<Buffer>),
     Host(HostMemory),
@@ -45,6 +47,7 @@ pub(crate) enum Work {
 pub(crate) enum HostWork {
     Transfer(Transfer),
     Fill(Fill),
+    Texels(TexelTransfer),
 }
 
 impl Command {
@@ -63,6 +66,10 @@ impl Command {
                 }
                 _ => Work::Host(HostWork::Transfer(transfer)),
             },
+            Self::Texels(transfer) => {
+                let suits_host = transfer.bytes() == 0 || suits_host(transfer.bytes());
+                transfer.into_work(device, suits_host)?
+            }
             Self::Fill(fill) if suits_host(fill.bytes.len()) => Work::Host(HostWork::Fill(fill)),
             Self::Fill(Fill { buffer, bytes, pattern }) => {
                 let calls = cruller_kernel_builtins::fill(&pattern, bytes.start, bytes.len());
@@ -73,7 +80,7 @@ impl Command {
 }
 
 impl Place {
-    fn view(&self) -> View<'_> {
+    pub(crate) fn view(&self) -> View<'_> {
         match self {
             Self::Buffer(buffer) => buffer.view(),
             Self::Host(memory) => memory.view(),
@@ -92,6 +99,7 @@ impl HostWork {
                     }
                 }
             }
+            Self::Texels(transfer) => transfer.run(),
             Self::Fill(Fill { buffer, bytes, pattern }) => {
                 buffer.view().write(bytes.start, &pattern.repeat(bytes.len() / pattern.len()));
             }

@@ -5,7 +5,8 @@ use crate::gpu::{Clock, Memory};
 use crate::{Compiler, Error, Result};
 use cruller_drm::{Errno, Gpu, i915};
 use cruller_isa as isa;
-use std::sync::Arc;
+use cruller_kernel_builtins::texels::{self, Tiles};
+use std::sync::{Arc, OnceLock};
 
 pub struct Device {
     pub hardware: isa::Device,
@@ -15,6 +16,8 @@ pub struct Device {
     pub(crate) memory: Arc<Memory>,
     pub(crate) clock: Clock,
     pub(crate) builtins: Builtins,
+    pub(crate) texel_builtins: Builtins,
+    tiles: OnceLock<Tiles>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,9 +70,20 @@ impl Device {
             compiler,
             memory: Arc::new(Memory::new(gpu.clone(), hardware, address_space_bytes)),
             clock: Clock::new(ticks_per_second),
-            builtins: Builtins::default(),
+            builtins: Builtins::new(cruller_kernel_builtins::SOURCE),
+            texel_builtins: Builtins::new(texels::SOURCE),
+            tiles: OnceLock::new(),
             gpu,
         }))
+    }
+
+    /// How a tiled image lies in memory. Where the kernel does not say, images stay linear.
+    pub(crate) fn tiles(&self) -> Tiles {
+        *self.tiles.get_or_init(|| match self.hardware.may_swizzle_tiles.then(|| self.gpu.y_tile_swizzle()) {
+            None | Some(Ok(i915::swizzle::SWIZZLE_NONE)) => Tiles::Y,
+            Some(Ok(i915::swizzle::SWIZZLE_9)) => Tiles::SwizzledY,
+            Some(_) => Tiles::None,
+        })
     }
 
     /// Nanoseconds on the clock of events' times, which is the host's.

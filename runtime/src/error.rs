@@ -38,7 +38,7 @@ pub enum Error {
     #[error("the driver's copy and fill kernels did not build:\n{0}")]
     Builtins(String),
 
-    #[error("argument {index} (`{name}`) of kernel `{kernel}` is not set, or its buffer has been released")]
+    #[error("argument {index} (`{name}`) of kernel `{kernel}` is not set, or its memory object has been released")]
     MissingArg { kernel: String, index: usize, name: String },
     #[error("kernel `{kernel}` needs {needed} bytes of {what}, and the device has {available}")]
     KernelTooLarge { kernel: String, what: &'static str, needed: u64, available: u64 },

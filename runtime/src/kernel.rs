@@ -2,8 +2,8 @@
 
 use crate::gpu::CurbeShape;
 use crate::printf::Printout;
-use crate::{Buffer, Device, Error, Executable, Limits, NdRange, Result, lock};
-use cruller_abi::{self as abi, ArgKind};
+use crate::{Buffer, Device, Error, Executable, Image, Limits, NdRange, Result, lock};
+use cruller_abi::{self as abi, ArgKind, ImageAccess};
 use std::sync::{Arc, Mutex, Weak};
 
 pub struct Kernel {
@@ -20,6 +20,7 @@ pub enum ArgValue {
     Value(Arc<[u8]>),
     /// The specification forbids a kernel object to keep a buffer alive.
     Buffer(Option<Weak<Buffer>>),
+    Image(Weak<Image>),
     LocalBytes(u64),
 }
 
@@ -69,6 +70,7 @@ impl Kernel {
                 ArgValue::Value(bytes) => Some(BoundArg::Value(bytes.clone())),
                 ArgValue::Buffer(None) => Some(BoundArg::Buffer(None)),
                 ArgValue::Buffer(Some(buffer)) => Some(BoundArg::Buffer(Some(buffer.upgrade()?))),
+                ArgValue::Image(image) => Some(BoundArg::Image(image.upgrade()?)),
                 ArgValue::LocalBytes(_) => Some(BoundArg::LocalOffset(local_offsets[index] as u32)),
             });
             bound.ok_or_else(|| Error::MissingArg {
@@ -109,6 +111,7 @@ impl Clone for Kernel {
 pub(crate) enum BoundArg {
     Value(Arc<[u8]>),
     Buffer(Option<Arc<Buffer>>),
+    Image(Arc<Image>),
     LocalOffset(u32),
 }
 
@@ -146,8 +149,20 @@ impl Launch {
         &self.executable.kernels()[self.kernel_index]
     }
 
+    /// The memory of a buffer or an image.
     pub(crate) fn buffer(&self, arg: u16) -> Option<&Arc<Buffer>> {
-        if let BoundArg::Buffer(buffer) = &self.args[usize::from(arg)] { buffer.as_ref() } else { None }
+        match &self.args[usize::from(arg)] {
+            BoundArg::Buffer(buffer) => buffer.as_ref(),
+            BoundArg::Image(image) => Some(image.storage()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn image(&self, arg: u16) -> Option<(&Image, ImageAccess)> {
+        match (&self.args[usize::from(arg)], self.kernel().signature.args[usize::from(arg)].kind) {
+            (BoundArg::Image(image), ArgKind::Image(_, access)) => Some((image, access)),
+            _ => None,
+        }
     }
 
     pub(crate) fn threads_per_group(&self) -> u32 {

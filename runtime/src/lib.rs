@@ -17,6 +17,7 @@ mod executable;
 mod gpu;
 #[allow(unsafe_code, reason = "memory that the application or the GPU shares with us")]
 mod host;
+mod image;
 mod kernel;
 mod ndrange;
 mod printf;
@@ -34,6 +35,7 @@ pub use error::{Error, Result};
 pub use event::{Event, Failure, Status, Times};
 pub use executable::Executable;
 pub use host::HostMemory;
+pub use image::{ChannelType, Format, Image, ImageDescription, ImageMap, Order, TexelSide, TexelTransfer};
 pub use kernel::{ArgValue, Kernel, Launch};
 pub use ndrange::NdRange;
 pub use program::{BuildState, BuildStatus, Program};

@@ -12,6 +12,7 @@ pub type Pass = fn(&mut Unit, &Compilation);
 /// From the importer's IR to the legal subset. File tests and property tests find the passes here.
 pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("simplify", simplify::run),
+    ("choose-images", choose_images::run),
     ("choose-addressing", choose_addressing::run),
     ("lock-local-atomics", lock_local_atomics::run),
     ("lower-doubles", lower_doubles::run),

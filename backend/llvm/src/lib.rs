@@ -50,9 +50,7 @@ pub fn build(request: &Request) -> Response {
 }
 
 fn build_program(request: &Request, response: &mut Response) -> Result<Program, Failure> {
-    let device = Device::from_pci_id(request.device_id).ok_or_else(|| {
-        report(response, &format!("{:#06x} is not a device that Cruller supports", request.device_id), Failure::Build)
-    })?;
+    let device = device(request, response)?;
     if request.product != BinaryType::Executable {
         return Ok(Program {
             device_id: request.device_id,
@@ -81,7 +79,7 @@ fn build_program(request: &Request, response: &mut Response) -> Result<Program, 
 
 /// Takes a request as far as our own IR, and fills in the response's log, includes and dumps on the way.
 pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported, Failure> {
-    let options = options(request, response)?;
+    let (device, options) = (device(request, response)?, options(request, response)?);
     check_pass_name(request.dump.as_ref()).map_err(|error| report(response, &error, Failure::InvalidOptions))?;
     let bitcode = bitcode(request, response)?;
     let (mut units, data) = panics::catch(|| {
@@ -91,6 +89,7 @@ pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported,
             module.check()?;
         }
         let settings = passes::Settings {
+            device,
             optimize: options.optimize,
             exact_divide_sqrt: options.exact_divide_sqrt,
             debug: request.debug,
@@ -126,6 +125,12 @@ fn bitcode(request: &Request, response: &mut Response) -> Result<Vec<u8>, Failur
     }
 }
 
+fn device(request: &Request, response: &mut Response) -> Result<Device, Failure> {
+    Device::from_pci_id(request.device_id).ok_or_else(|| {
+        report(response, &format!("{:#06x} is not a device that Cruller supports", request.device_id), Failure::Build)
+    })
+}
+
 fn options(request: &Request, response: &mut Response) -> Result<Options, Failure> {
     Options::parse(&request.options).map_err(|(failure, error)| report(response, &error, failure))
 }
@@ -135,7 +140,8 @@ pub fn run_pass(name: &str, text: &str) -> Result<String, String> {
     let context = Context::create();
     let module = Module::from_text(&context, text)?;
     let (_, pass) = passes::PASSES.iter().find(|(known, _)| *known == name).ok_or("no such pass")?;
-    pass(&module, &passes::Settings { optimize: true, exact_divide_sqrt: false, debug: Default::default() })?;
+    let device = "skl".parse().expect("it is a device's name");
+    pass(&module, &passes::Settings { device, optimize: true, exact_divide_sqrt: false, debug: Default::default() })?;
     module.check()?;
     Ok(module.definitions().map(|function| llvm::Value::from(function).to_string()).collect::<Vec<_>>().join("\n"))
 }

@@ -1,8 +1,8 @@
 //! The functions that stand for operations of our IR in LLVM IR. `libocl` and the passes call them.
 
 use crate::llvm::{Builder, Type, Value};
-use cruller_abi::{Half, LaunchValue, Surface, pointer};
-use cruller_codegen::ir::{MathFunction, Op, Sign};
+use cruller_abi::{Half, ImageProperty, LaunchValue, Surface, pointer};
+use cruller_codegen::ir::{ImageOp, MathFunction, Op, Sign};
 
 const PREFIX: &str = "gpu.";
 
@@ -20,11 +20,20 @@ pub enum Primitive {
     Constant(u32),
     /// Local memory for the library. Takes constant sizes: one for each work-item of the largest group, and one more.
     GroupScratch,
+    /// Between an image or a sampler and the `uint` that stands for it.
+    Handle,
+    /// `fold-images` gives the answer.
+    HasSamplerCacheFlush,
 }
 
 impl Primitive {
     pub fn named(symbol: &str) -> Option<Self> {
         use Primitive::{PerDimension, Plain};
+        // clang calls this for each use of a constant sampler.
+        if symbol == "__translate_sampler_initializer" {
+            return Some(Self::Handle);
+        }
+        let property = |property| Plain(Op::ImageProperty(property));
         Some(match symbol.strip_prefix(PREFIX)? {
             "local_id" => PerDimension(Op::LocalId),
             "group_id" => PerDimension(Op::GroupId),
@@ -56,6 +65,19 @@ impl Primitive {
             "log2" => Plain(Op::Math(MathFunction::Log2)),
             "sin" => Plain(Op::Math(MathFunction::Sin)),
             "cos" => Plain(Op::Math(MathFunction::Cos)),
+            "has_sampler_cache_flush" => Self::HasSamplerCacheFlush,
+            "image_width" => property(ImageProperty::Width),
+            "image_height" => property(ImageProperty::Height),
+            "image_slices" => property(ImageProperty::Slices),
+            "image_order" => property(ImageProperty::ChannelOrder),
+            "image_type" => property(ImageProperty::ChannelType),
+            "image_row_pitch" => property(ImageProperty::RowPitch),
+            "image_slice_rows" => property(ImageProperty::SliceRows),
+            "image_tiling" => property(ImageProperty::Tiling),
+            name if name.starts_with("image_sample.") => Plain(Op::Image(ImageOp::Sample)),
+            name if name.starts_with("image_load.") => Plain(Op::Image(ImageOp::Load)),
+            name if name.starts_with("image_store.") => Plain(Op::Image(ImageOp::Store)),
+            name if name.starts_with("handle.") => Self::Handle,
             name if name.starts_with("ptr_add.") => Plain(Op::PtrAdd),
             _ => return None,
         })
@@ -66,8 +88,13 @@ impl Primitive {
         Self::named(&Value::from(value.callee()?).name())
     }
 
+    pub fn synchronises(self) -> bool {
+        matches!(self, Self::Fence | Self::Plain(Op::Barrier))
+    }
+
+    /// The library says what an image access may be moved past.
     pub fn is_pure(self) -> bool {
-        !matches!(self, Self::Fence | Self::Plain(Op::Barrier))
+        !self.synchronises() && !matches!(self, Self::Plain(Op::Image(_)))
     }
 }
 

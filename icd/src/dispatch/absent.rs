@@ -1,14 +1,12 @@
 //! How calls fail whose feature the device lacks (OpenCL API specification, appendix H, and each call's own list).
 
-use crate::object::Kind;
 use crate::raw::Handle;
 use opencl_sys::*;
 use std::ffi::c_void;
 
 type Refusal = (cl_int, &'static str);
 
-pub const NO_IMAGES: Refusal = (CL_INVALID_OPERATION, "the device has no images or samplers");
-pub const NOT_THAT_KIND: Refusal = (CL_INVALID_MEM_OBJECT, "the memory object is a buffer");
+pub const NOT_A_PIPE: Refusal = (CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
 pub const NO_SHARING: Refusal = (CL_INVALID_OPERATION, "the device shares no objects with other APIs");
 pub const NOT_FROM_GL: Refusal = (CL_INVALID_GL_OBJECT, "the memory object has no OpenGL object");
 pub const NO_SVM: Refusal = (CL_INVALID_OPERATION, "the device has no shared virtual memory");
@@ -19,14 +17,6 @@ pub const NO_IL: Refusal = (CL_INVALID_OPERATION, "the device takes no intermedi
 pub const NO_NATIVE_KERNELS: Refusal = (CL_INVALID_OPERATION, "the device runs no native kernels");
 pub const NO_DEVICE_QUEUES: Refusal = (CL_INVALID_OPERATION, "the device has no on-device queues");
 pub const NO_PROGRAM_CALLBACKS: Refusal = (CL_INVALID_OPERATION, "the device has no program-scope destructors");
-
-/// No handle is a sampler.
-pub enum Sampler {}
-
-impl Kind for Sampler {
-    const NAME: &str = "sampler";
-    const INVALID: cl_int = CL_INVALID_SAMPLER;
-}
 
 /// Null is this call's only way to fail.
 pub extern "C" fn allocate_no_shared_memory(_: Handle, _: cl_svm_mem_flags, _: usize, _: cl_uint) -> *mut c_void {

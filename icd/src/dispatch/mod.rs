@@ -10,6 +10,10 @@ use crate::device::{self, Device};
 use crate::enqueue::{self, Enqueue};
 use crate::error::error;
 use crate::event::{self, Event};
+use crate::image::{
+    self,
+    transfer::{Direction, Part},
+};
 use crate::kernel::{self, Kernel, Sizes};
 use crate::memory::{self, Memory};
 use crate::object::{object, release};
@@ -17,6 +21,7 @@ use crate::platform::{self, Platform};
 use crate::program::{self, Program};
 use crate::queue::{self, Queue};
 use crate::raw::{self, AnswerOut, ErrorFn, Handle, HostPointer, ListOut, Notify, NotifyFn, Out, Properties, StatusFn};
+use crate::sampler::{self, Sampler};
 use crate::transfer::{self, Rect, Shape};
 use absent::*;
 use boundary::{Subject, guard, refusal};
@@ -137,6 +142,76 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueMigrateMemObjects: enqueue!(clEnqueueMigrateMemObjects(call, len: u32, objects: *const Handle, flags: u64)
         => transfer::migrate(call, &raw::objects(len, objects)?, flags)),
 
+    // Images
+    clCreateImage: create!(clCreateImage(context: Handle, flags: u64, format: *const cl_image_format,
+            descriptor: *const cl_image_desc, host: *mut c_void)
+        => image::create(object(context)?, Properties::default(), flags, format.as_ref().copied(),
+            raw::image_descriptor(descriptor)?, HostPointer::new(host))),
+    clCreateImageWithProperties: create!(clCreateImageWithProperties(context: Handle, properties: *const u64,
+            flags: u64, format: *const cl_image_format, descriptor: *const cl_image_desc, host: *mut c_void)
+        => image::create(object(context)?, Properties::read(properties), flags, format.as_ref().copied(),
+            raw::image_descriptor(descriptor)?, HostPointer::new(host))),
+    clCreateImage2D: create!(clCreateImage2D(context: Handle, flags: u64, format: *const cl_image_format, width: usize,
+            height: usize, row: usize, host: *mut c_void)
+        => image::create_deprecated(object(context)?, flags, format.as_ref().copied(), &[width, height], [row, 0],
+            HostPointer::new(host))),
+    clCreateImage3D: create!(clCreateImage3D(context: Handle, flags: u64, format: *const cl_image_format, width: usize,
+            height: usize, depth: usize, row: usize, slice: usize, host: *mut c_void)
+        => image::create_deprecated(object(context)?, flags, format.as_ref().copied(), &[width, height, depth],
+            [row, slice], HostPointer::new(host))),
+    clGetSupportedImageFormats: status!(clGetSupportedImageFormats(context: Handle, flags: u64, kind: u32, room: u32,
+            list: *mut cl_image_format, count: *mut u32)
+        => image::formats::list(object::<Context>(context)?, flags, kind, ListOut::new(room, list, count))),
+    clGetImageInfo: query!(clGetImageInfo(memory: Handle, name: u32) => image::info(object::<Memory>(memory)?, name)),
+
+    // Commands on images
+    clEnqueueReadImage: enqueue!(clEnqueueReadImage(call, memory: Handle, blocking: u32, origin: *const usize,
+            region: *const usize, row: usize, slice: usize, host: *mut c_void) => {
+        let part = image_part(&call, memory, origin, region)?;
+        image::transfer::with_host(call, part, Direction::FromImage, blocking, [row, slice], HostPointer::new(host))
+    }),
+    clEnqueueWriteImage: enqueue!(clEnqueueWriteImage(call, memory: Handle, blocking: u32, origin: *const usize,
+            region: *const usize, row: usize, slice: usize, host: *const c_void) => {
+        let part = image_part(&call, memory, origin, region)?;
+        image::transfer::with_host(call, part, Direction::ToImage, blocking, [row, slice], HostPointer::new(host))
+    }),
+    clEnqueueCopyImage: enqueue!(clEnqueueCopyImage(call, from: Handle, to: Handle, from_origin: *const usize,
+            to_origin: *const usize, region: *const usize) => {
+        let sides = [(object(from)?, raw::triple(from_origin)), (object(to)?, raw::triple(to_origin))];
+        image::transfer::copy(call, sides, raw::triple(region))
+    }),
+    clEnqueueCopyImageToBuffer: enqueue!(clEnqueueCopyImageToBuffer(call, memory: Handle, buffer: Handle,
+            origin: *const usize, region: *const usize, offset: usize) => {
+        let part = image_part(&call, memory, origin, region)?;
+        image::transfer::with_buffer(call, part, Direction::FromImage, object(buffer)?, offset)
+    }),
+    clEnqueueCopyBufferToImage: enqueue!(clEnqueueCopyBufferToImage(call, buffer: Handle, memory: Handle, offset: usize,
+            origin: *const usize, region: *const usize) => {
+        let part = image_part(&call, memory, origin, region)?;
+        image::transfer::with_buffer(call, part, Direction::ToImage, object(buffer)?, offset)
+    }),
+    clEnqueueFillImage: enqueue!(clEnqueueFillImage(call, memory: Handle, color: *const c_void, origin: *const usize,
+            region: *const usize) => {
+        let part = image_part(&call, memory, origin, region)?;
+        image::transfer::fill(call, part, |len| raw::slice(color.cast(), len))
+    }),
+    clEnqueueMapImage: create!(clEnqueueMapImage(queue: Handle, memory: Handle, blocking: u32, flags: u64,
+            origin: *const usize, region: *const usize, row: *mut usize, slice: *mut usize, count: u32,
+            list: *const Handle, event: *mut Handle) => {
+        let call = Enqueue::new(object(queue)?, &raw::wait_list(count, list)?, Out::new(event))?;
+        let part = image_part(&call, memory, origin, region)?;
+        image::transfer::map(call, part, blocking, flags, [Out::new(row), Out::new(slice)])
+    }),
+
+    // Samplers
+    clCreateSampler: create!(clCreateSampler(context: Handle, normalized: u32, addressing: u32, filter: u32)
+        => sampler::create(object(context)?, [normalized, addressing, filter].map(u64::from), Properties::default())),
+    clCreateSamplerWithProperties: create!(clCreateSamplerWithProperties(context: Handle, properties: *const u64)
+        => sampler::create_with_properties(object(context)?, Properties::read(properties))),
+    clRetainSampler: retain!(clRetainSampler, Sampler),
+    clReleaseSampler: release!(clReleaseSampler, Sampler),
+    clGetSamplerInfo: query!(clGetSamplerInfo(sampler: Handle, name: u32) => sampler::info(object(sampler)?, name)),
+
     // Programs
     clCreateProgramWithSource: create!(clCreateProgramWithSource(context: Handle, count: u32,
             strings: *mut *const c_char, lengths: *const usize)
@@ -179,7 +254,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clRetainKernel: retain!(clRetainKernel, Kernel),
     clReleaseKernel: release!(clReleaseKernel, Kernel),
     clSetKernelArg: status!(clSetKernelArg(kernel: Handle, index: u32, size: usize, value: *const c_void)
-        => kernel::set_arg(object(kernel)?, index, size, raw::slice(value.cast(), size), |memory| object(memory))),
+        => kernel::set_arg(object(kernel)?, index, size, raw::slice(value.cast(), size), |memory| object(memory),
+            |sampler| object(sampler))),
     clGetKernelInfo: query!(clGetKernelInfo(kernel: Handle, name: u32) => kernel::info(object(kernel)?, name)),
     clGetKernelWorkGroupInfo: query!(clGetKernelWorkGroupInfo(kernel: Handle, device: Handle, name: u32)
         => kernel::group_info(object(kernel)?, raw::optional_object(device)?, name)),
@@ -215,15 +291,11 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         => enqueue::wait_for_events(object(queue)?, &raw::objects(count, list)?)),
 
     // Features that the device lacks
-    clGetSupportedImageFormats: status!(clGetSupportedImageFormats(context: Handle, _flags: u64, _type: u32, _room: u32,
-            _list: *mut cl_image_format, count: *mut u32)
-        => object::<Context>(context).map(|_| Out::new(count).set(0))),
     clSVMAlloc: Some(allocate_no_shared_memory),
     clSVMFree: Some(free_no_shared_memory),
     clGetGLContextInfoKHR: query!(clGetGLContextInfoKHR(properties: *const isize, _name: u32)
         => Err(error!(NO_SHARING.0, "{}", NO_SHARING.1))),
-    clGetImageInfo: refuse!(clGetImageInfo(Memory; A B C D) => NOT_THAT_KIND),
-    clGetPipeInfo: refuse!(clGetPipeInfo(Memory; A B C D) => NOT_THAT_KIND),
+    clGetPipeInfo: refuse!(clGetPipeInfo(Memory; A B C D) => NOT_A_PIPE),
     clGetGLObjectInfo: refuse!(clGetGLObjectInfo(Memory; A B) => NOT_FROM_GL),
     clGetGLTextureInfo: refuse!(clGetGLTextureInfo(Memory; A B C D) => NOT_FROM_GL),
     clCreateFromGLBuffer: refuse!(clCreateFromGLBuffer(Context; A B) -> Handle => NO_SHARING),
@@ -255,22 +327,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueAcquireEGLObjectsKHR: refuse!(clEnqueueAcquireEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clEnqueueReleaseEGLObjectsKHR: refuse!(clEnqueueReleaseEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clCreateEventFromEGLSyncKHR: refuse!(clCreateEventFromEGLSyncKHR(Context; A B) -> Handle => NO_SHARING),
-    clCreateImage2D: refuse!(clCreateImage2D(Context; A B C D E F) -> Handle => NO_IMAGES),
-    clCreateImage3D: refuse!(clCreateImage3D(Context; A B C D E F G H) -> Handle => NO_IMAGES),
-    clCreateSampler: refuse!(clCreateSampler(Context; A B C) -> Handle => NO_IMAGES),
-    clRetainSampler: refuse!(clRetainSampler(Sampler;) => NO_IMAGES),
-    clReleaseSampler: refuse!(clReleaseSampler(Sampler;) => NO_IMAGES),
-    clGetSamplerInfo: refuse!(clGetSamplerInfo(Sampler; A B C D) => NO_IMAGES),
-    clEnqueueReadImage: refuse!(clEnqueueReadImage(Queue; A B C D E F G H I J) => NO_IMAGES),
-    clEnqueueWriteImage: refuse!(clEnqueueWriteImage(Queue; A B C D E F G H I J) => NO_IMAGES),
-    clEnqueueCopyImage: refuse!(clEnqueueCopyImage(Queue; A B C D E F G H) => NO_IMAGES),
-    clEnqueueCopyImageToBuffer: refuse!(clEnqueueCopyImageToBuffer(Queue; A B C D E F G H) => NO_IMAGES),
-    clEnqueueCopyBufferToImage: refuse!(clEnqueueCopyBufferToImage(Queue; A B C D E F G H) => NO_IMAGES),
-    clEnqueueMapImage: refuse!(clEnqueueMapImage(Queue; A B C D E F G H I J) -> Handle => NO_IMAGES),
-    clCreateImage: refuse!(clCreateImage(Context; A B C D) -> Handle => NO_IMAGES),
-    clEnqueueFillImage: refuse!(clEnqueueFillImage(Queue; A B C D E F G) => NO_IMAGES),
-    clCreateSamplerWithProperties: refuse!(clCreateSamplerWithProperties(Context; A) -> Handle => NO_IMAGES),
-    clCreateImageWithProperties: refuse!(clCreateImageWithProperties(Context; A B C D E) -> Handle => NO_IMAGES),
     clEnqueueSVMFree: refuse!(clEnqueueSVMFree(Queue; A B C D E F G) => NO_SVM),
     clEnqueueSVMMemcpy: refuse!(clEnqueueSVMMemcpy(Queue; A B C D E F G) => NO_SVM),
     clEnqueueSVMMemFill: refuse!(clEnqueueSVMMemFill(Queue; A B C D E F G) => NO_SVM),
@@ -332,6 +388,16 @@ unsafe extern "C" fn link_program(
         Out::new(code).set(outcome.err().unwrap_or(CL_SUCCESS));
     }
     linked
+}
+
+unsafe fn image_part<'a>(
+    call: &Enqueue,
+    image: Handle,
+    origin: *const usize,
+    region: *const usize,
+) -> crate::error::Result<Part<'a>> {
+    // SAFETY: the application passes what the specification requires.
+    unsafe { Part::new(call, object(image)?, raw::triple(origin), raw::triple(region)) }
 }
 
 /// It is a hint, and the loader passes it to no driver.

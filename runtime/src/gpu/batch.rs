@@ -151,9 +151,10 @@ impl Batch {
     // Every PIPE_CONTROL below stalls, with a flush, a pixel stall or a post-sync write beside the stall. That meets
     // all of the errata in Mesa's `crocus_emit_raw_pipe_control` at once.
 
-    /// Waits for all earlier walkers, and makes their writes visible.
+    /// Waits for all earlier walkers, and makes their writes visible. Ivy Bridge writes images through the render cache.
     pub fn stall_and_flush_data(&mut self) {
-        self.emit(PipeControl { stall: true, data_cache_flush: true, ..Default::default() });
+        let render_target_cache_flush = !self.hardware.has_data_port_1;
+        self.emit(PipeControl { stall: true, data_cache_flush: true, render_target_cache_flush, ..Default::default() });
     }
 
     pub fn stall_and_flush_all(&mut self) {

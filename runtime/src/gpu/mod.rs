@@ -7,6 +7,7 @@ mod memory;
 mod payload;
 mod preamble;
 mod ring;
+mod samplers;
 mod walker;
 
 pub use clock::Clock;

@@ -97,6 +97,9 @@ fn value_of(launch: &Launch, walk: &Walk, value: LaunchValue) -> u32 {
             };
             offset
         }
+        LaunchValue::Image { arg, property } => {
+            launch.image(arg).expect("the argument is an image").0.property(property)
+        }
         LaunchValue::GlobalOffset(axis, half) => half_of(range.offset[usize::from(axis)], half),
         LaunchValue::GlobalSize(axis) => range.global[usize::from(axis)],
         LaunchValue::LocalSize(axis) => walk.local[usize::from(axis)],

@@ -2,10 +2,10 @@
 
 use super::batch::{Batch, Heap};
 use super::payload::{CurbeShape, append_curbe};
-use super::{Allocation, preamble};
+use super::{Allocation, preamble, samplers};
 use crate::ndrange::Walk;
-use crate::{Device, Launch};
-use cruller_abi::Surface;
+use crate::{Device, Image, Launch};
+use cruller_abi::{ImageAccess, Surface};
 use cruller_isa::commands::{
     GpgpuWalker, InterfaceDescriptor, Layout, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush,
     MediaVfeState, SurfaceState,
@@ -27,6 +27,7 @@ pub struct Encoder {
     max_threads: u32,
     max_listed_bytes: u64,
     null_surface: u32,
+    sampler_table: Option<u32>,
     curbe_allocation: u32,
     running: Running,
 }
@@ -48,6 +49,7 @@ struct Bound<'a> {
     bytes: u64,
     written: bool,
     is_private: bool,
+    image: Option<(&'a Image, ImageAccess)>,
 }
 
 impl Encoder {
@@ -56,7 +58,15 @@ impl Encoder {
         let null_surface = batch.pack(Heap::Surface, STATE_ALIGNMENT, &null_surface(&batch), &[]);
         let max_threads = device.limits.eus * device.hardware.topology().threads_per_eu;
         let max_listed_bytes = device.limits.global_memory_bytes;
-        Self { batch, max_threads, max_listed_bytes, null_surface, curbe_allocation: 0, running: Running::default() }
+        Self {
+            batch,
+            max_threads,
+            max_listed_bytes,
+            null_surface,
+            sampler_table: None,
+            curbe_allocation: 0,
+            running: Running::default(),
+        }
     }
 
     /// Whether a command fits, with this launch if it has one.
@@ -65,12 +75,13 @@ impl Encoder {
             let surface_bytes = (launch.kernel().bindings.len() + 2) * STATE_ALIGNMENT + table_entries(launch) * 4;
             let curbe_bytes = CurbeShape::of(self.batch.hardware, launch.kernel()).bytes(launch.threads_per_group());
             // Temporary buffers that an application has released already can add up to more than the device has.
-            let buffers = launch.kernel().signature.buffer_args().filter_map(|arg| launch.buffer(arg));
+            let buffers = launch.kernel().signature.surface_args().filter_map(|arg| launch.buffer(arg));
             let unlisted = buffers.map(|buffer| &buffer.allocation).filter(|allocation| !self.batch.lists(allocation));
             let new_bytes = unlisted.map(|allocation| allocation.buffer.size()).sum::<u64>() + launch.private_bytes;
             self.batch.listed_bytes() + new_bytes <= self.max_listed_bytes
                 && surface_bytes <= self.batch.free_bytes(Heap::Surface)
-                && curbe_bytes as usize + 2 * STATE_ALIGNMENT <= self.batch.free_bytes(Heap::Dynamic)
+                && curbe_bytes as usize + 2 * STATE_ALIGNMENT + samplers::TABLE_BYTES
+                    <= self.batch.free_bytes(Heap::Dynamic)
         };
         COMMAND_BYTES_PER_LAUNCH <= self.batch.free_bytes(Heap::Commands) && launch.is_none_or(state_fits)
     }
@@ -82,6 +93,11 @@ impl Encoder {
         let bound = bound_surfaces(launch, private);
         self.stall_on_hazard(&bound, kernel.private_bytes_per_thread);
         let binding_table = self.binding_table(&bound, table_entries(launch));
+
+        let sampler_state = match bound.iter().any(|bound| bound.image.is_some()) {
+            true => *self.sampler_table.get_or_insert_with(|| samplers::append_table(&mut self.batch)),
+            false => 0,
+        };
 
         let shape = CurbeShape::of(hardware, kernel);
         self.allocate_curbe(shape.grfs(threads));
@@ -95,6 +111,7 @@ impl Encoder {
         let descriptor = InterfaceDescriptor {
             kernel_start: code.value,
             binding_table,
+            sampler_state,
             per_thread_registers: shape.per_thread,
             cross_thread_registers: shape.cross_thread,
             threads_per_group: threads,
@@ -149,12 +166,15 @@ impl Encoder {
     }
 
     fn binding_table(&mut self, bound: &[Bound], entries: usize) -> u32 {
-        let (generation, mocs) = (self.batch.generation(), preamble::mocs(self.batch.hardware));
+        let hardware = self.batch.hardware;
+        let (generation, mocs) = (hardware.generation, preamble::mocs(hardware));
         let mut table = vec![self.null_surface; entries];
         for bound in bound {
             let address = self.batch.address(bound.allocation, bound.offset, bound.written);
             // A raw surface is whole dwords. The bytes that this adds lie within the buffer's last cache line.
-            let state = SurfaceState::raw_buffer(generation, address.value, bound.bytes.next_multiple_of(4), mocs);
+            let raw = || SurfaceState::raw_buffer(generation, address.value, bound.bytes.next_multiple_of(4), mocs);
+            let typed = |(image, access): (&Image, _)| image.surface_state(hardware, access, address.value, mocs);
+            let state = bound.image.and_then(typed).unwrap_or_else(raw);
             let addresses = [(SurfaceState::address(), address)];
             table[usize::from(bound.slot)] = self.batch.pack(Heap::Surface, STATE_ALIGNMENT, &state, &addresses);
         }
@@ -186,7 +206,7 @@ impl Encoder {
 
 fn table_entries(launch: &Launch) -> usize {
     let signature = &launch.kernel().signature;
-    usize::from(signature.slot(Surface::Printf)) + 1 + signature.buffer_args().count()
+    usize::from(signature.slot(Surface::Printf)) + 1 + signature.surface_args().count()
 }
 
 /// The kernel's bindings, less those of null buffers.
@@ -199,7 +219,8 @@ fn bound_surfaces<'a>(launch: &'a Launch, private: Option<&'a Arc<Allocation>>) 
             Surface::Arg(arg) => launch.buffer(arg).map(|it| (&it.allocation, it.offset, it.size() as u64))?,
         };
         let is_private = binding.surface == Surface::Private;
-        Some(Bound { slot: binding.slot, allocation, offset, bytes, written: binding.written, is_private })
+        let image = if let Surface::Arg(arg) = binding.surface { launch.image(arg) } else { None };
+        Some(Bound { slot: binding.slot, allocation, offset, bytes, written: binding.written, is_private, image })
     };
     launch.kernel().bindings.iter().filter_map(resolve).collect()
 }

@@ -100,7 +100,7 @@ impl Variance {
                 let deepest = args.clone().map(|arg| loops.common(arg.in_loop, id)).max_by_key(|&it| loops.depth(it));
                 let in_loop = if inst.op.is_pure() { deepest.unwrap_or(BlockId(0)) } else { loops.innermost(id) };
                 let per_lane = match inst.op {
-                    Op::LocalId(_) | Op::Atomic(..) | Op::Call(_) => true,
+                    Op::LocalId(_) | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
                     Op::Load(Access { address: Address::Private, .. }) => true,
                     _ => args.clone().any(|arg| arg.per_lane),
                 };

@@ -35,7 +35,7 @@ impl Uniformity {
                 for inst in &block.insts {
                     let varies = match inst.op {
                         Op::Launch(_) | Op::GroupId(_) | Op::FirstLane => false,
-                        Op::LocalId(_) | Op::Atomic(..) | Op::Call(_) => true,
+                        Op::LocalId(_) | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
                         Op::Load(access) if access.address == Address::Private => true,
                         _ => !find_uniform || inst.args.iter().any(|&arg| facts.varies(arg)),
                     };

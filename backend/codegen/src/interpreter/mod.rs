@@ -45,6 +45,8 @@ pub enum Trap {
     DivergentBarrier,
     #[error("a lane ran for too long")]
     TooLong,
+    #[error("the interpreter has no images")]
+    Image,
 }
 
 /// Runs a valid unit, which changes the launch's buffers. The device decides what pointers look like.
@@ -187,6 +189,7 @@ impl Lane<'_> {
         }
         let result = match inst.op {
             Op::Fence { .. } | Op::Barrier | Op::Call(_) => return Ok(Bits::new()),
+            Op::Image(_) | Op::ImageProperty(_) | Op::Launch(LaunchValue::Image { .. }) => return Err(Trap::Image),
             Op::AddressOf(surface) => memory.pointer(surface),
             Op::Launch(value) => launch_value(value, memory).into(),
             Op::LocalId(dimension) => self.local_id[usize::from(dimension)].into(),
@@ -229,6 +232,7 @@ fn launch_value(value: LaunchValue, memory: &Memory) -> u32 {
         }
         LaunchValue::Pointer { surface, half } => half_of(memory.pointer(surface), half),
         LaunchValue::LocalArgOffset { arg } => memory.local_offset(arg.into()),
+        LaunchValue::Image { .. } => unreachable!("images trap"),
         LaunchValue::GlobalOffset(axis, half) => half_of(global_offset[usize::from(axis)], half),
         LaunchValue::GlobalSize(axis) => group_size[usize::from(axis)] * group_count[usize::from(axis)],
         LaunchValue::LocalSize(axis) | LaunchValue::EnqueuedLocalSize(axis) => group_size[usize::from(axis)],

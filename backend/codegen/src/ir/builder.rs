@@ -151,6 +151,26 @@ impl<'f> Builder<'f> {
         self.add_params(join, types)
     }
 
+    /// Builds a loop that runs `serve` once for each value that `key` has among the lanes, with the lanes that have it.
+    /// A message names one surface, so this is how lanes reach different ones. `serve` gives results of these types.
+    pub fn for_each_distinct(
+        &mut self,
+        key: Operand,
+        types: &[Type],
+        mut serve: impl FnMut(&mut Self, Operand) -> Vec<Operand>,
+    ) -> Vec<Operand> {
+        // Lanes are served before they leave the loop, since after it they would be among lanes with other keys.
+        let [turn, exit] = [(); 2].map(|()| self.function.new_block());
+        self.end_block(Terminator::Jump(Edge::to(turn)), turn);
+        let shared = self.op(Op::FirstLane, &[key]);
+        let is_served = self.op(Op::Compare(Relation::Eq, Sign::Unsigned), &[key, shared]);
+        let args = self.if_else(is_served, |builder, is_served| {
+            if is_served { serve(builder, shared) } else { types.iter().map(|&ty| Operand::Undef(ty)).collect() }
+        });
+        self.end_block(Terminator::Branch(is_served, [Edge { target: exit, args }, Edge::to(turn)]), exit);
+        self.add_params(exit, types.iter().copied())
+    }
+
     /// Makes one edge of two with the same target, by selecting among their arguments.
     pub fn select_edge(&mut self, condition: Operand, taken: &Edge, other: &Edge) -> Edge {
         let select = |(&a, &b): (&Operand, &Operand)| if a == b { a } else { self.op(Op::Select, &[condition, a, b]) };

@@ -4,7 +4,7 @@
 //! `F32` and `F64`, and nothing marked "not legal" remains.
 
 use super::FunctionId;
-use cruller_abi::{Half, LaunchValue, Surface};
+use cruller_abi::{Half, ImageProperty, LaunchValue, Surface};
 
 /// Unless an operation says otherwise, its operands and its result have one type. No operation traps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -104,6 +104,9 @@ pub enum Op {
     },
     /// Waits for the work-group. It is no fence. Never duplicated, moved or speculated.
     Barrier,
+    Image(ImageOp),
+    /// Of the image whose slot is the `I32` operand. Not legal.
+    ImageProperty(ImageProperty),
 
     /// These three give `I32`.
     Launch(LaunchValue),
@@ -203,6 +206,19 @@ impl AtomicOp {
     }
 }
 
+/// An access takes a *binding*, one to three coordinates and, to store, four channels. A read gives up to four channels.
+/// The binding is an `I32` with the image's slot in its low byte. In legal IR it is a constant or from `FirstLane`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ImageOp {
+    /// Coordinates and channels are `F32`. Bits 8 to 11 of the binding index [`cruller_abi::Sampler::table`].
+    Sample,
+    /// Coordinates and channels are `I32`, as for `Store`. Outside the image it gives the border colour.
+    Load,
+    Store,
+    /// Later loads see earlier stores. It has no operands.
+    Fence,
+}
+
 /// A legal access is one to four dwords with an alignment of at least 4, or one element of 1, 2 or 4 bytes with any
 /// alignment. A legal private access is one naturally aligned element. A legal narrow element travels in the low
 /// bytes of an `I32`, and a load leaves junk in the others.
@@ -279,12 +295,13 @@ impl Op {
     pub const fn has_effect(self) -> bool {
         match self {
             Op::Load(access) => access.volatile,
+            Op::Image(op) => matches!(op, ImageOp::Store | ImageOp::Fence),
             _ => matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Barrier | Op::Call(_)),
         }
     }
 
     /// Whether its results depend on its operands alone, so that it may be merged, moved and speculated.
     pub const fn is_pure(self) -> bool {
-        !self.has_effect() && !matches!(self, Op::Load(_) | Op::FirstLane)
+        !self.has_effect() && !matches!(self, Op::Load(_) | Op::Image(_) | Op::FirstLane)
     }
 }

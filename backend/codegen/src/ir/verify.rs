@@ -209,7 +209,8 @@ fn check_inst(unit: &Unit, caller: usize, inst: &Inst) -> Checked {
         }
         Op::Fence { .. } | Op::Barrier => is(&[], &[]),
         Op::Launch(_) | Op::LocalId(_) | Op::GroupId(_) => is(&[], &[I32]),
-        Op::FirstLane => is(&[I32], &[I32]),
+        Op::Image(operation) => suits_image(operation, args, results),
+        Op::FirstLane | Op::ImageProperty(_) => is(&[I32], &[I32]),
         Op::Call(callee) => {
             let callee = unit.functions.get(callee.index()).filter(|_| callee.index() > caller);
             let callee = callee.ok_or("a function calls only later ones")?;
@@ -217,6 +218,19 @@ fn check_inst(unit: &Unit, caller: usize, inst: &Inst) -> Checked {
         }
     };
     require(well_typed, "operands and results have the number and the types that the operation takes")
+}
+
+fn suits_image(operation: ImageOp, args: &[Type], results: &[Type]) -> bool {
+    let (ty, operands, channels) = match operation {
+        ImageOp::Sample => (Type::F32, 1..=3, 1..=4),
+        ImageOp::Load => (Type::I32, 1..=3, 1..=4),
+        ImageOp::Store => (Type::I32, 5..=7, 0..=0),
+        ImageOp::Fence => return args.is_empty() && results.is_empty(),
+    };
+    let [Type::I32, rest @ ..] = args else { return false };
+    operands.contains(&rest.len())
+        && channels.contains(&results.len())
+        && rest.iter().chain(results).all(|&it| it == ty)
 }
 
 fn after_address(access: Access, args: &[Type]) -> Result<&[Type], &'static str> {
@@ -244,6 +258,10 @@ fn check_names(unit: &Unit, op: Op) -> Checked {
         | (_, Some(Address::Surface(Surface::Arg(arg)))) => {
             require(matches!(kind(arg), Some(ArgKind::Global | ArgKind::Constant)), "a surface is a buffer argument")
         }
+        (Op::Launch(Image { arg, .. }), _) => {
+            require(matches!(kind(arg), Some(ArgKind::Image(..))), "an image's property belongs to an image argument")
+        }
+        (Op::Launch(ArgDword { arg, dword: 0 }), _) if kind(arg) == Some(ArgKind::Sampler) => Ok(()),
         (Op::Launch(ArgDword { arg, dword }), _) => require(
             matches!(kind(arg), Some(ArgKind::Value { size }) if u32::from(dword) * 4 < size),
             "an argument's dword lies in a by-value argument",
@@ -270,6 +288,7 @@ fn check_names(unit: &Unit, op: Op) -> Checked {
 /// The other operations that are not legal have types that are not.
 fn check_legal_inst(inst: &Inst) -> Checked {
     require(inst.op != Op::Truncate, "truncation is not legal")?;
+    require(!matches!(inst.op, Op::ImageProperty(_)), "the property of a slot is not legal")?;
     let Some(access) = inst.op.access() else { return Ok(()) };
     require(!inst.op.is_wide_atomic() || access.address == Address::Flat, "a legal 64-bit atomic is flat")?;
     let count = inst.element_count();

@@ -232,14 +232,17 @@ pub enum Op {
     /// Interleaves a low and a high dword.
     JoinDouble,
     /// The sources are the payload, of which those from `split` on go into a second one. With `dynamic_slot` one more
-    /// source follows, the binding-table slot. Lane values in one payload, or in the response, take consecutive units.
+    /// source follows, the binding-table slot and the sampler's index. Lane values in one payload, or in the response,
+    /// take consecutive units.
     Send {
         message: Message,
         split: u8,
         dynamic_slot: bool,
     },
-    /// The destination of these two is a register to work in.
+    /// The destination of these three is a register to work in.
     Barrier,
+    /// Makes typed writes visible to the sampler.
+    ImageFence,
     Fence {
         slm: bool,
     },

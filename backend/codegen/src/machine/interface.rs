@@ -2,7 +2,8 @@
 
 use super::inst::{Arg, Place, Shape};
 use crate::ir::{Address, Op, Unit};
-use cruller_abi::{Binding, LaunchValue, Payload, PayloadField, Surface};
+use cruller_abi::ImageAccess::ReadOnly;
+use cruller_abi::{ArgKind, Binding, LaunchValue, Payload, PayloadField, Surface};
 use cruller_isa::inst::{GRF_BYTES, Type};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -42,6 +43,10 @@ impl Interface {
             for surface in unit.signature.buffer_args().map(Surface::Arg).chain([Surface::ProgramData]) {
                 *surfaces.entry(surface).or_default() |= writes;
             }
+        }
+        for arg in unit.signature.image_args() {
+            let is_read_only = matches!(unit.signature.args[usize::from(arg)].kind, ArgKind::Image(_, ReadOnly));
+            surfaces.insert(Surface::Arg(arg), !is_read_only);
         }
         let fields: Vec<_> =
             (0..).step_by(4).zip(values).map(|(offset, value)| PayloadField { offset, value }).collect();

@@ -186,7 +186,7 @@ fn resources(inst: &Inst) -> impl Iterator<Item = (Resource, bool)> + '_ {
     let memory: &[Resource] = match inst.op {
         Op::Send { message, .. } if message.space() == Some(Space::SLM) => &[Resource::LocalMemory],
         Op::Send { .. } => &[Resource::OtherMemory],
-        Op::Barrier | Op::Fence { .. } => &[Resource::LocalMemory, Resource::OtherMemory],
+        Op::Barrier | Op::Fence { .. } | Op::ImageFence => &[Resource::LocalMemory, Resource::OtherMemory],
         _ => &[],
     };
     let values = |args: &'_ [Arg], writes| {

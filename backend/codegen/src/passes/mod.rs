@@ -2,6 +2,7 @@
 
 pub mod advance_loop_tests;
 pub mod choose_addressing;
+pub mod choose_images;
 pub mod hoist_invariants;
 pub mod if_convert;
 pub mod lock_local_atomics;

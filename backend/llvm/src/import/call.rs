@@ -6,12 +6,13 @@ use crate::llvm::Value;
 use crate::primitive::Primitive;
 use cruller_abi::{GROUP_ITEMS, LaunchValue};
 use cruller_codegen::ir::Sign::{Signed, Unsigned};
-use cruller_codegen::ir::{FunctionId, MathFunction, Op, Operand, Rounding};
+use cruller_codegen::ir::{FunctionId, ImageOp, MathFunction, Op, Operand, Rounding};
 use smallvec::smallvec;
 
 /// Bits of `cl_mem_fence_flags`.
 const LOCAL_FENCE: u64 = 1;
 const GLOBAL_FENCE: u64 = 2;
+const IMAGE_FENCE: u64 = 4;
 
 impl<'c> Importer<'_, '_, 'c> {
     pub fn call(&mut self, call: Value<'c>) -> Result<Parts, String> {
@@ -36,8 +37,12 @@ impl<'c> Importer<'_, '_, 'c> {
                 (Primitive::GroupScratch, Some(per_item), Some(more)) => {
                     return Ok(smallvec![self.group_scratch(per_item * u64::from(GROUP_ITEMS) + more)?]);
                 }
+                (Primitive::Handle, ..) => return self.parts(args[0]),
                 (Primitive::Fence, flags, _) => {
-                    let flags = flags.unwrap_or(LOCAL_FENCE | GLOBAL_FENCE);
+                    let flags = flags.unwrap_or(LOCAL_FENCE | GLOBAL_FENCE | IMAGE_FENCE);
+                    if flags & IMAGE_FENCE != 0 {
+                        self.emit_many(Op::Image(ImageOp::Fence), &[], &[]);
+                    }
                     match (flags & LOCAL_FENCE != 0, flags & GLOBAL_FENCE != 0) {
                         (false, false) => return Ok(Parts::new()),
                         (local, global) => (Op::Fence { local, global }, &[][..]),

@@ -6,7 +6,7 @@ use crate::llvm::{self, Block, Builder, Function, Module, Opcode, Value, block_i
 use crate::mangling::demangle;
 use crate::passes::Offset;
 use cruller_abi::pointer::{LOCAL_TAG, PRIVATE_TAG};
-use cruller_abi::{LaunchValue, Surface};
+use cruller_abi::{ArgKind, LaunchValue, Signature, Surface};
 use cruller_codegen::ir::{self, BlockId, Edge, Op, Operand, Sign, Space, Terminator, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -19,6 +19,7 @@ pub struct Importer<'a, 'p, 'c> {
     /// The unit's functions, by [`ir::FunctionId`].
     pub functions: &'a [Function<'c>],
     pub target: ir::Function,
+    signature: &'a Signature,
     /// Only for folding constants.
     folder: Builder<'a, 'c>,
     variables: &'a mut UnitVariables<'p, 'c>,
@@ -35,6 +36,7 @@ fn tagged(tag: u32, offset: u32) -> Operand {
 impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
     pub fn new(
         module: &'a Module<'c>,
+        signature: &'a Signature,
         variables: &'a mut UnitVariables<'p, 'c>,
         functions: &'a [Function<'c>],
         source: Function<'c>,
@@ -44,7 +46,18 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
             .map_err(|error| format!("in '{}': {error}", demangle(&name)))?;
         let (target, folder) = (ir::Function::new(name, returns), Builder::new(module));
         let (blocks, values) = Default::default();
-        Ok(Self { module, functions, target, folder, variables, source, current: BlockId(0), blocks, values })
+        Ok(Self {
+            module,
+            functions,
+            target,
+            signature,
+            folder,
+            variables,
+            source,
+            current: BlockId(0),
+            blocks,
+            values,
+        })
     }
 
     pub fn run(mut self) -> Result<ir::Function, String> {
@@ -58,8 +71,14 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
             if !llvm::is_kernel(self.source) {
                 self.add_parameters(BlockId(0), parameter)?;
             } else if !parameter.use_count_is(0) {
-                let pointer = self.kernel_pointer(index, parameter)?;
-                self.values.insert(parameter, smallvec![pointer]);
+                let argument = match self.signature.args[usize::from(index)].kind {
+                    ArgKind::Image(..) => Operand::i32(self.signature.slot(Surface::Arg(index)).into()),
+                    ArgKind::Sampler => {
+                        self.emit(Op::Launch(LaunchValue::ArgDword { arg: index, dword: 0 }), &[], Type::I32)
+                    }
+                    _ => self.kernel_pointer(index, parameter)?,
+                };
+                self.values.insert(parameter, smallvec![argument]);
             }
         }
         for block in order {

@@ -3,6 +3,7 @@
 //! A vector, an array or a struct is its members in order. An integer of a width that our IR lacks is its dwords from
 //! the lowest, with the spare bits of the last one clear. A half is its bits.
 //! An `event_t` is nothing, since no copy is ever under way.
+//! An image is its binding-table slot, and a sampler is its bits.
 
 use crate::llvm::{Type, TypeKind};
 use cruller_codegen::ir::{self, Space};
@@ -17,6 +18,7 @@ pub fn native(ty: Type) -> Option<ir::Type> {
         (Some(64), _) => ir::Type::I64,
         (_, Some(32)) => ir::Type::F32,
         (_, Some(64)) => ir::Type::F64,
+        _ if super::image::handle_kind(ty).is_some() => ir::Type::I32,
         _ => ty.address_space().map(|_| ir::Type::Ptr)?,
     })
 }
@@ -36,9 +38,6 @@ pub fn scalars(ty: Type) -> Result<Vec<ir::Type>, String> {
         TypeKind::LLVMVoidTypeKind => Ok(Vec::new()),
         TypeKind::LLVMTargetExtTypeKind => match ty.to_string() {
             name if name.contains("spirv.Event") => Ok(Vec::new()),
-            name if name.contains("spirv.Image") || name.contains("spirv.Sampler") => {
-                Err("the device has no images or samplers".to_owned())
-            }
             name => Err(format!("the type {name} is not supported")),
         },
         _ => Err(format!("the type {ty} is not supported")),

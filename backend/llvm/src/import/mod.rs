@@ -5,6 +5,7 @@
 mod arithmetic;
 mod call;
 mod function;
+mod image;
 mod layout;
 mod limbs;
 mod memory;
@@ -39,7 +40,7 @@ fn import_kernel<'c>(
     let signature = signature::read(module, kernel)?;
     let sources = graph.reachable_from(kernel);
     let mut variables = UnitVariables::lay_out(module, graph, program, &sources)?;
-    let import = |&source| Importer::new(module, &mut variables, &sources, source)?.run();
+    let import = |&source| Importer::new(module, &signature, &mut variables, &sources, source)?.run();
     let functions = sources.iter().map(import).collect::<Result<_, _>>()?;
     Ok(Unit { signature, functions, local_bytes: variables.local_bytes, private_bytes: variables.private_bytes })
 }

@@ -1,6 +1,6 @@
 //! A kernel's arguments and attributes, from its parameters and clang's metadata.
 
-use super::layout;
+use super::{image, layout};
 use crate::llvm::{AttributeLoc, Function, Module, Value, attribute_kind};
 use cruller_abi::{Arg, ArgKind, Signature};
 use cruller_codegen::ir::Space;
@@ -35,8 +35,8 @@ pub fn read<'c>(module: &Module<'c>, kernel: Function<'c>) -> Result<Signature, 
     let attributes = attributes.into_iter().flatten().collect::<Vec<_>>().join(" ");
     let name = Value::from(kernel).name().into_owned();
     let signature = Signature { name, args, required_group_size, allows_partial_groups: false, attributes };
-    if signature.args.len() > usize::from(u16::MAX) || signature.buffer_args().count() > MOST_BUFFERS {
-        return Err(format!("a kernel takes at most {} arguments, and {MOST_BUFFERS} buffers", u16::MAX));
+    if signature.args.len() > usize::from(u16::MAX) || signature.surface_args().count() > MOST_BUFFERS {
+        return Err(format!("a kernel takes at most {} arguments, and {MOST_BUFFERS} buffers and images", u16::MAX));
     }
     Ok(signature)
 }
@@ -44,6 +44,9 @@ pub fn read<'c>(module: &Module<'c>, kernel: Function<'c>) -> Result<Signature, 
 fn kind<'c>(module: &Module<'c>, kernel: Function<'c>, index: u32, parameter: Value<'c>) -> Result<ArgKind, String> {
     let ty = parameter.ty();
     layout::scalars(ty)?;
+    if let Some(kind) = image::handle_kind(ty) {
+        return Ok(kind);
+    }
     if let Some(value) = module.byval_type(kernel, index).or(ty.address_space().is_none().then_some(ty)) {
         return Ok(ArgKind::Value { size: module.size_of(value) as u32 });
     }

@@ -12,7 +12,7 @@ use cruller_codegen::ir::Op;
 pub fn run(module: &Module) -> Result<(), String> {
     let graph = CallGraph::new(module)?;
     let reaching_barrier = graph.reaching(is_barrier);
-    let synchronising = graph.reaching(|function| primitive(function).is_some_and(|primitive| !primitive.is_pure()));
+    let synchronising = graph.reaching(|function| primitive(function).is_some_and(Primitive::synchronises));
     let (convergent, noalias) = (attribute_kind("convergent"), attribute_kind("noalias"));
 
     for function in module.functions() {

@@ -5,6 +5,7 @@
 mod convergence;
 mod copy_arguments;
 mod derive_overload;
+mod fold_images;
 mod inline;
 mod link_builtins;
 mod lower_intrinsics;
@@ -18,9 +19,11 @@ pub use remove_gep::Offset;
 use crate::call_graph::CallGraph;
 use crate::llvm::{AttributeLoc, Module, attribute_kind, is_kernel};
 use cruller_abi::DebugFlags;
+use cruller_isa::Device;
 use inkwell::module::Linkage;
 
 pub struct Settings {
+    pub device: Device,
     /// False under `-cl-opt-disable`.
     pub optimize: bool,
     /// True under `-cl-fp32-correctly-rounded-divide-sqrt`.
@@ -37,6 +40,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("link-builtins", |module, _| link_builtins::run(module)),
     ("convergence", |module, _| convergence::run(module)),
     ("inline", inline::run),
+    ("fold-images", fold_images::run),
     ("copy-arguments", |module, _| copy_arguments::run(module)),
     ("optimize", optimize),
     ("scalarize", |module, _| scalarize::run(module)),

@@ -147,7 +147,7 @@ fn the_macros_describe_the_device() {
         #if __OPENCL_VERSION__ != 300 || __OPENCL_C_VERSION__ != EXPECTED || !cl_khr_local_int32_base_atomics
         #error versions
         #endif
-        #if defined __IMAGE_SUPPORT__ || !defined cl_khr_fp64 || defined cl_khr_fp16 || defined __opencl_c_images \\
+        #if !__IMAGE_SUPPORT__ || !defined cl_khr_fp64 || defined cl_khr_fp16 || defined cl_khr_mipmap_image \\
             || defined cl_khr_subgroup_ballot || defined __opencl_c_pipes || defined __FAST_RELAXED_MATH__
         #error claims
         #endif

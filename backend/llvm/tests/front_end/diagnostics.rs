@@ -23,7 +23,6 @@ fn a_refusal_names_its_cause() {
         ),
         ("kernel void k(global int *p) { k(p + 1); }", "recursion: 'k' calls 'k'"),
         ("kernel void k(global half *p) { *p += 1; }", "half"),
-        ("kernel void k(read_only image2d_t i) {}", "no images"),
         ("kernel void k() { __asm__ volatile(\"nop\"); }", "inline assembly"),
         ("kernel void k(global int *p) { int t[1 << 28]; t[*p] = 1; *p = t[p[1]]; }", "private variables take more"),
     ];

@@ -1,7 +1,7 @@
 //! The spelling of types and operations, in both directions. A mnemonic is a list of words joined by dots.
 
 use crate::ir::*;
-use cruller_abi::{Half, LaunchValue, Surface};
+use cruller_abi::{Half, ImageAccess, ImageProperty, ImageType, LaunchValue, Surface};
 use std::fmt;
 
 /// The words of a mnemonic that are still to be read.
@@ -59,13 +59,17 @@ macro_rules! spell_plainly {
     )*};
 }
 
+pub(super) fn spelled(item: &impl Spelling) -> String {
+    let mut words = Vec::new();
+    item.write(&mut words);
+    words.join(".")
+}
+
 macro_rules! display_as_spelled {
     ($($ty:ty),*) => {$(
         impl fmt::Display for $ty {
             fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-                let mut words = Vec::new();
-                self.write(&mut words);
-                out.write_str(&words.join("."))
+                out.write_str(&spelled(self))
             }
         }
     )*};
@@ -89,7 +93,18 @@ spell!(AtomicOp:
     "add" Add, "sub" Sub, "min" Min(sign), "max" Max(sign), "and" And, "or" Or, "xor" Xor,
     "xchg" Exchange, "cmpxchg" CompareExchange,
 );
+spell!(ImageOp: "sample" Sample, "load" Load, "store" Store, "fence" Fence,);
+spell!(ImageAccess: "read_only" ReadOnly, "write_only" WriteOnly, "read_write" ReadWrite,);
+spell!(ImageType:
+    "1d" Image1d, "1d_buffer" Image1dBuffer, "1d_array" Image1dArray, "2d" Image2d, "2d_array" Image2dArray,
+    "3d" Image3d,
+);
+spell!(ImageProperty:
+    "width" Width, "height" Height, "slices" Slices, "order" ChannelOrder, "type" ChannelType, "row_pitch" RowPitch,
+    "slice_rows" SliceRows, "tiling" Tiling,
+);
 spell!(LaunchValue:
+    "image" Image { arg, property },
     "arg" ArgDword { arg, dword }, "pointer" Pointer { surface, half }, "local_arg" LocalArgOffset { arg },
     "global_offset" GlobalOffset(dimension, half), "global_size" GlobalSize(dimension),
     "local_size" LocalSize(dimension), "group_count" GroupCount(dimension), "work_dim" WorkDim,
@@ -110,6 +125,7 @@ spell!(Op:
     "address_of" AddressOf(surface), "ptr_add" PtrAdd,
     "load" Load(access), "store" Store(access), "atomic" Atomic(operation, access),
     "fence" Fence { local, global }, "barrier" Barrier,
+    "image" Image(operation), "image_property" ImageProperty(property),
     "launch" Launch(value), "local_id" LocalId(dimension), "group_id" GroupId(dimension),
     "first_lane" FirstLane, "call" Call(callee),
 );

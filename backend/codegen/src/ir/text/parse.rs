@@ -128,6 +128,8 @@ impl<'a> Line<'a> {
             "global" => ArgKind::Global,
             "constant" => ArgKind::Constant,
             "local" => ArgKind::Local { align: self.size()? },
+            "image" => ArgKind::Image(self.word("a type of image", read_all)?, self.word("an access", read_all)?),
+            "sampler" => ArgKind::Sampler,
             other => return Err(self.error(format!("`{other}` is no kind of argument"))),
         };
         Ok(Arg {

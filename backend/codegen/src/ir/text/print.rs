@@ -1,5 +1,6 @@
 //! Printing.
 
+use super::mnemonic::spelled;
 use crate::ir::*;
 use cruller_abi::{Arg, ArgKind};
 use std::fmt::{self, Display, Formatter};
@@ -131,6 +132,8 @@ fn print_arg(arg: &Arg, out: &mut Formatter) -> fmt::Result {
         ArgKind::Global => write!(out, "  arg global")?,
         ArgKind::Constant => write!(out, "  arg constant")?,
         ArgKind::Local { align } => write!(out, "  arg local {align}")?,
+        ArgKind::Image(ty, access) => write!(out, "  arg image {} {}", spelled(&ty), spelled(&access))?,
+        ArgKind::Sampler => write!(out, "  arg sampler")?,
     }
     write!(out, " {}", quoted(&arg.name))?;
     if !arg.type_name.is_empty() {

@@ -7,7 +7,7 @@ use cruller_abi::{Half, Surface};
 use cruller_isa::inst::{
     self as hw, Condition, Descriptor, Dst, Flag, GRF_BYTES, Instruction, Opcode, Reg, Region, Src, Type,
 };
-use cruller_isa::message::{Access, Message, Space};
+use cruller_isa::message::{Access, ImageMessage, Message, Space};
 
 /// The channels of one hardware instruction.
 #[derive(Clone, Copy)]
@@ -114,7 +114,13 @@ impl Expander<'_> {
             }
             Op::Send { message, dynamic_slot, .. } => self.send(inst, message, dynamic_slot),
             Op::Barrier => self.barrier(self.address(inst.dsts[0], 0)),
-            Op::Fence { slm } => self.fence(self.address(inst.dsts[0], 0), slm),
+            Op::Fence { slm } => self.fence(inst, Message::Fence { slm, commit: true, flush: 0 }),
+            // As Intel's compiler does (IGC `EmitVISAPass.cpp`, `emitTypedMemoryFence`).
+            Op::ImageFence => {
+                const FLUSH_READ_WRITE_DATA: u8 = 0x10;
+                self.fence(inst, Message::Fence { slm: false, commit: true, flush: FLUSH_READ_WRITE_DATA });
+                self.fence(inst, Message::Image(ImageMessage::FlushSamplerCache));
+            }
             Op::FirstLane => self.first_lane(inst),
             Op::Move { from, to } => self.transfer(from, to),
             Op::Swap(a, b) => {
@@ -209,21 +215,32 @@ impl Expander<'_> {
 
     fn send(&mut self, inst: &Inst, message: Message, dynamic_slot: bool) {
         let [first, second] = inst.payloads().map(|payload| payload.first().copied());
-        let mut info = self.describe(message, second.map_or(0, |_| message.lengths().data));
-        if let (true, Descriptor::Immediate(descriptor)) = (dynamic_slot, info.descriptor) {
-            let slot = Src::scalar(self.address(inst.srcs[inst.srcs.len() - 1], 0), Type::UD);
-            // A wild pointer must not change the kind of the message.
-            let a0 = Dst::reg(Reg::Address, 0, Type::UD);
-            self.push_unmasked(Opcode::And, 1, a0, &[slot, Src::ud(u8::MAX.into())]);
-            self.push_unmasked(Opcode::Or, 1, a0, &[a0.as_src(1), Src::ud(descriptor)]);
-            info.descriptor = Descriptor::Address(0);
-        }
+        let mut described = None;
         for piece in self.pieces(inst.exec) {
+            let mut message = message;
+            if let Message::Image(ImageMessage::Typed { high_slots, .. }) = &mut message {
+                *high_slots = piece.first % GROUP_LANES != 0;
+            }
+            let mut info = self.describe(message, second.map_or(0, |_| message.lengths().data));
+            if let (true, Descriptor::Immediate(descriptor)) = (dynamic_slot, info.descriptor) {
+                if described.replace(descriptor) != Some(descriptor) {
+                    self.load_descriptor(message, descriptor, inst.srcs[inst.srcs.len() - 1]);
+                }
+                info.descriptor = Descriptor::Address(0);
+            }
             let [response, first, second] =
                 [inst.dsts.first().copied(), first, second].map(|arg| Some(self.grf(arg?, piece)));
             let first = first.expect("a message has an address");
             self.out.push(piece.apply(Instruction::send(piece.size, response, first, second, info)));
         }
+    }
+
+    fn load_descriptor(&mut self, message: Message, descriptor: u32, slot: Arg) {
+        // A wild pointer must not change the kind of the message.
+        let mask = if matches!(message, Message::Image(ImageMessage::Sample { .. })) { 0xfff } else { 0xff };
+        let a0 = Dst::reg(Reg::Address, 0, Type::UD);
+        self.push_unmasked(Opcode::And, 1, a0, &[Src::scalar(self.address(slot, 0), Type::UD), Src::ud(mask)]);
+        self.push_unmasked(Opcode::Or, 1, a0, &[a0.as_src(1), Src::ud(descriptor)]);
     }
 
     fn barrier(&mut self, register: u32) {
@@ -244,8 +261,8 @@ impl Expander<'_> {
     }
 
     /// Reading the response stalls the thread until earlier writes are visible.
-    fn fence(&mut self, register: u32, slm: bool) {
-        let info = self.describe(Message::Fence { slm, commit: true, flush: 0 }, 0);
+    fn fence(&mut self, inst: &Inst, message: Message) {
+        let (register, info) = (self.address(inst.dsts[0], 0), self.describe(message, 0));
         self.out.push(Instruction::send(8, Some((register / GRF_BYTES) as u8), 0, None, info).no_mask());
         self.push_unmasked(Opcode::Mov, 8, Dst::NULL, &[Src::vector(register, Type::UD, 8)]);
     }

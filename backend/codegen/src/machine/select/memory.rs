@@ -8,15 +8,15 @@ use cruller_isa::inst::{GRF_BYTES, Opcode};
 use cruller_isa::message::{self, AtomicOp, Message, Space};
 
 /// The lanes of the narrowest message, of which a uniform access enables one.
-const NARROW_LANES: u8 = 8;
+pub const NARROW_LANES: u8 = 8;
 
 /// How the lanes of a thread are spread over messages.
 #[derive(Clone, Copy)]
-struct Spread {
-    exec: Exec,
+pub struct Spread {
+    pub exec: Exec,
     /// The lanes of one message, and how many messages there are.
-    lanes: u8,
-    messages: u8,
+    pub lanes: u8,
+    pub messages: u8,
 }
 
 impl Spread {
@@ -63,10 +63,9 @@ impl Selector<'_, '_> {
             (true, false) => self.target.device.a64_max_width,
             (false, _) => GROUP_LANES,
         };
-        let lanes = widest.min(self.target.simd);
         let spread = match uniform {
             true => Spread { exec: Exec::SCALAR, lanes: NARROW_LANES, messages: 1 },
-            false => Spread { exec: Exec::Lanes(lanes), lanes, messages: self.target.simd / lanes },
+            false => self.spread_over(widest),
         };
 
         let (lanes, header) = (spread.lanes, false);
@@ -113,13 +112,19 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// Messages of at most `widest` lanes for all those of the thread.
+    pub(super) fn spread_over(&self, widest: u8) -> Spread {
+        let lanes = widest.min(self.target.simd);
+        Spread { exec: Exec::Lanes(lanes), lanes, messages: self.target.simd / lanes }
+    }
+
     /// Whether lane values in consecutive units are laid out as the messages want `count` vectors.
     fn fits_units(&self, spread: Spread, count: usize) -> bool {
         spread.exec != Exec::SCALAR && (count == 1 || spread.lanes == self.target.simd.min(GROUP_LANES))
     }
 
     /// Registers of the thread for `count` vectors in each message.
-    fn staging(&mut self, spread: Spread, count: usize) -> Arg {
+    pub(super) fn staging(&mut self, spread: Spread, count: usize) -> Arg {
         let message_bytes = count as u32 * spread.vector_bytes();
         let registers = self.temporary(File::Registers(message_bytes * u32::from(spread.messages) / GRF_BYTES));
         match spread.exec {
@@ -131,7 +136,7 @@ impl Selector<'_, '_> {
     }
 
     /// Appends the sources of one payload. Each vector comes as the one or two dwords of its elements.
-    fn payload(&mut self, vectors: &[&[Arg]], spread: Spread, srcs: &mut Vec<Arg>) {
+    pub(super) fn payload(&mut self, vectors: &[&[Arg]], spread: Spread, srcs: &mut Vec<Arg>) {
         let parts = vectors.concat();
         let count = parts.len();
         if count == vectors.len() && self.fits_units(spread, count) {

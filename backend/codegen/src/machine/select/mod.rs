@@ -10,6 +10,7 @@ mod arithmetic;
 mod dead;
 mod flags;
 mod floats;
+mod image;
 mod memory;
 mod sources;
 
@@ -171,6 +172,7 @@ impl<'a> Selector<'a, '_> {
             ir::Op::FirstLane => self.first_lane(inst),
             ir::Op::Load(access) | ir::Op::Store(access) | ir::Op::Atomic(_, access) => self.access(inst, access),
             ir::Op::Fence { local, global } => self.fence(local, global),
+            ir::Op::Image(operation) => self.image(inst, operation),
             ir::Op::Barrier => self.synchronise(Op::Barrier),
             ir::Op::Call(callee) => {
                 let args: Vec<_> =

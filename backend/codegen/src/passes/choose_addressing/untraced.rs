@@ -46,21 +46,7 @@ impl Untraced {
         if self.pointers_are_addresses {
             return access_at(builder, inst, Address::Flat, &[low, high]);
         }
-        // A message names one slot, so each turn serves the lanes that share the slot of the first lane left. They
-        // access memory before they leave the loop, since after it they would be among lanes with other slots.
-        let [turn, exit] = [(); 2].map(|()| builder.function.new_block());
-        builder.end_block(Terminator::Jump(Edge::to(turn)), turn);
-        let slot = builder.op(Op::FirstLane, &[high]);
-        let is_served = builder.op(EQUAL, &[high, slot]);
         let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
-        let args = builder.if_else(is_served, |builder, is_served| {
-            if is_served {
-                access_at(builder, inst, Address::Slot, &[slot, low])
-            } else {
-                types.iter().map(|&ty| Operand::Undef(ty)).collect()
-            }
-        });
-        builder.end_block(Terminator::Branch(is_served, [Edge { target: exit, args }, Edge::to(turn)]), exit);
-        builder.add_params(exit, types)
+        builder.for_each_distinct(high, &types, |builder, slot| access_at(builder, inst, Address::Slot, &[slot, low]))
     }
 }
