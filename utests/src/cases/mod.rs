@@ -8,6 +8,7 @@ mod c11_atomics;
 mod collectives;
 mod control_flow;
 mod events;
+mod images;
 mod invalid_calls;
 mod launches;
 mod linking;
@@ -38,6 +39,7 @@ pub fn all() -> Vec<Case> {
         &c11_atomics::cases(),
         address_spaces::CASES,
         printf::CASES,
+        &images::cases(),
         &typed::cases(),
     ]
     .concat()

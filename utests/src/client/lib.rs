@@ -15,6 +15,7 @@
 mod buffer;
 mod device;
 mod event;
+mod image;
 mod link;
 mod program;
 mod queue;
@@ -22,6 +23,7 @@ mod queue;
 pub use buffer::{Buffer, HostMemory};
 pub use device::{Context, Device};
 pub use event::Event;
+pub use image::{Image, ImageBox, ImageFormat, ImageShape, Sampler};
 pub use opencl_sys as sys;
 pub use program::{Arg, Bytes, Kernel, Local, Program, Value};
 pub use queue::{NdRange, Queue, Rect};

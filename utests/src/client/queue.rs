@@ -74,6 +74,7 @@ macro_rules! enqueue {
         check(stringify!($function), $function($($arg,)* after.len() as u32, list, &mut raw)).map(|()| Event { raw })
     }};
 }
+pub(crate) use enqueue;
 
 impl Queue {
     pub fn flush(&self) -> Result<()> {
