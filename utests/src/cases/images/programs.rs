@@ -30,7 +30,11 @@ fn row_of_floats(it: &Fixture, values: impl Iterator<Item = f32>) -> Result<Imag
 }
 
 fn words(it: &Fixture, image: &Image) -> Result<Vec<u32>> {
-    Ok(bytemuck::pod_collect_to_vec(&it.queue.read_image(image, image.whole())?))
+    Ok(words_of(&it.queue.read_image(image, image.whole())?))
+}
+
+fn words_of(bytes: &[u8]) -> Vec<u32> {
+    bytes.chunks(4).map(bytemuck::pod_read_unaligned).collect()
 }
 
 fn images_and_samplers_pass_through_calls(it: &Fixture) -> Result<()> {
@@ -60,7 +64,7 @@ fn kernels_see_the_images_that_earlier_ones_wrote(it: &Fixture) -> Result<()> {
     let (kernel, [width, height, _]) = (kernel(it, "add_row_above")?, PLANE.extent);
     let picture = Picture::random(PLANE, UINTS, 1);
     let images = [upload(it, CL_MEM_READ_WRITE, &picture)?, upload(it, CL_MEM_READ_WRITE, &picture)?];
-    let mut expected: Vec<u32> = bytemuck::pod_collect_to_vec(&picture.bytes);
+    let mut expected = words_of(&picture.bytes);
     let gate = it.context.user_event()?;
     for step in 0..6 {
         kernel.set_args(&[&images[step % 2], &images[1 - step % 2]])?;
