@@ -61,6 +61,8 @@ pub struct Kernel {
     /// size times its hardware thread id, the low bits of r0.5.
     pub private_bytes_per_thread: u32,
     pub uses_barrier: bool,
+    /// It has a fence after which it reads its own writes to an image.
+    pub fences_images: bool,
     pub stats: KernelStats,
 }
 

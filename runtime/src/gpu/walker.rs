@@ -6,9 +6,10 @@ use super::{Allocation, preamble, samplers};
 use crate::ndrange::Walk;
 use crate::{Device, Image, Launch};
 use cruller_abi::{ImageAccess, Surface};
+use cruller_isa::commands::registers::{L3SQCREG4, READ_ONLY_PERFORMANCE_DISABLE};
 use cruller_isa::commands::{
     GpgpuWalker, InterfaceDescriptor, Layout, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush,
-    MediaVfeState, SurfaceState,
+    MediaVfeState, MiMath, SurfaceState,
 };
 use cruller_isa::device::Generation;
 use std::collections::HashMap;
@@ -124,6 +125,10 @@ impl Encoder {
         let length = InterfaceDescriptor::dwords(hardware.generation) as u32 * 4;
         self.batch.emit(MediaInterfaceDescriptorLoad { length, start });
 
+        let needs_l3_mode = kernel.fences_images && hardware.errata.image_fence_needs_l3_mode;
+        if needs_l3_mode {
+            self.set_l3_for_image_fences(true);
+        }
         let lanes_of_last_thread = walk.group_items() - (threads - 1) * kernel.simd;
         let [x, y, z] = &walk.ids;
         self.batch.emit(GpgpuWalker {
@@ -142,6 +147,16 @@ impl Encoder {
         // One may not complete (Skylake PRM vol. 16, 0240).
         self.batch.emit(MediaStateFlush::default());
         self.batch.emit(MediaStateFlush::default());
+        if needs_l3_mode {
+            self.batch.stall_and_flush_data();
+            self.set_l3_for_image_fences(false);
+        }
+    }
+
+    fn set_l3_for_image_fences(&mut self, is_on: bool) {
+        let generation = self.batch.generation();
+        let (_, commands) = self.batch.append(Heap::Commands, 4);
+        MiMath::change_bits(generation, L3SQCREG4, READ_ONLY_PERFORMANCE_DISABLE, is_on, commands);
     }
 
     /// Walkers overlap unless told to wait. Ordering that no memory shows cannot be observed, since events end with

@@ -1,8 +1,8 @@
 //! What a kernel asks of the runtime: the values in its payload and the surfaces in its binding table.
 
 use super::inst::{Arg, Place, Shape};
-use crate::ir::{Address, Op, Unit};
-use cruller_abi::ImageAccess::ReadOnly;
+use crate::ir::{Address, ImageOp, Op, Unit};
+use cruller_abi::ImageAccess::{ReadOnly, ReadWrite};
 use cruller_abi::{ArgKind, Binding, LaunchValue, Payload, PayloadField, Surface};
 use cruller_isa::inst::{GRF_BYTES, Type};
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +10,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Interface {
     pub payload: Payload,
     pub uses_barrier: bool,
+    /// An image fence does nothing in a kernel that cannot both read and write an image.
+    pub fences_images: bool,
     pub uses_local_memory: bool,
     /// Each surface that an access may reach, and whether one may write it.
     surfaces: BTreeMap<Surface, bool>,
@@ -20,7 +22,7 @@ impl Interface {
         let mut values = BTreeSet::new();
         let mut local_ids = BTreeSet::new();
         let mut surfaces = BTreeMap::new();
-        let (mut uses_barrier, mut uses_local_memory) = (false, false);
+        let (mut uses_barrier, mut uses_local_memory, mut fences_images) = (false, false, false);
         let mut untraced = None;
         for inst in unit.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts) {
             let writes = !matches!(inst.op, Op::Load(_));
@@ -33,6 +35,7 @@ impl Interface {
                 (Op::Launch(value), _) => _ = values.insert(value),
                 (Op::LocalId(dimension), _) => _ = local_ids.insert(dimension),
                 (Op::Barrier, _) => uses_barrier = true,
+                (Op::Image(ImageOp::Fence), _) => fences_images = true,
                 (_, Some(Address::Local)) => uses_local_memory = true,
                 (_, Some(Address::Surface(surface))) => *surfaces.entry(surface).or_default() |= writes,
                 (_, Some(Address::Flat | Address::Slot)) => *untraced.get_or_insert(false) |= writes,
@@ -48,11 +51,12 @@ impl Interface {
             let is_read_only = matches!(unit.signature.args[usize::from(arg)].kind, ArgKind::Image(_, ReadOnly));
             surfaces.insert(Surface::Arg(arg), !is_read_only);
         }
+        fences_images &= unit.signature.args.iter().any(|arg| matches!(arg.kind, ArgKind::Image(_, ReadWrite)));
         let fields: Vec<_> =
             (0..).step_by(4).zip(values).map(|(offset, value)| PayloadField { offset, value }).collect();
         let cross_thread_grfs = (4 * fields.len() as u32).div_ceil(GRF_BYTES);
         let payload = Payload { cross_thread_grfs, fields, local_ids: local_ids.into_iter().collect() };
-        Self { payload, uses_barrier, uses_local_memory, surfaces }
+        Self { payload, uses_barrier, fences_images, uses_local_memory, surfaces }
     }
 
     /// The registers that a thread starts with, r0 included.

@@ -181,6 +181,7 @@ fn finish(unit: &Unit, mut selected: Selected, cx: &Compilation) -> Result<Kerne
         local_bytes: unit.local_bytes,
         private_bytes_per_thread,
         uses_barrier: target.interface.uses_barrier,
+        fences_images: target.interface.fences_images,
         stats,
     })
 }

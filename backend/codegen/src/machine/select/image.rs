@@ -4,7 +4,6 @@ use super::Selector;
 use super::memory::{NARROW_LANES, Spread};
 use crate::ir::{self, ImageOp};
 use crate::machine::inst::{Arg, Exec, File, GROUP_LANES, Inst, Op, Shape};
-use cruller_abi::{ArgKind, ImageAccess};
 use cruller_isa::inst::{GRF_BYTES, Opcode};
 use cruller_isa::message::{Access, ImageMessage, Message, Parameter, SampleOp};
 
@@ -101,8 +100,7 @@ impl Selector<'_, '_> {
 
     /// Only a read-write image can show a kernel its own writes. Without the flush, such an image is plain memory.
     fn image_fence(&mut self) {
-        let mut kinds = self.target.signature.args.iter().map(|arg| arg.kind);
-        if !kinds.any(|kind| matches!(kind, ArgKind::Image(_, ImageAccess::ReadWrite))) {
+        if !self.target.interface.fences_images {
             return;
         }
         match self.target.device.has_sampler_cache_flush {
