@@ -114,6 +114,8 @@ pub enum LaunchValue {
         arg: u16,
         dword: u16,
     },
+    /// A dword of the arguments that share dwords; see [`Signature::narrow_args`].
+    NarrowArgs(u16),
     /// Half of the pointer to the start of a surface (see [`crate::pointer`]); zero for a null buffer.
     Pointer {
         surface: Surface,
@@ -180,6 +182,23 @@ impl Signature {
     /// The indices of the global and constant arguments.
     pub fn buffer_args(&self) -> impl Iterator<Item = u16> + '_ {
         self.args_where(|kind| matches!(kind, ArgKind::Global | ArgKind::Constant))
+    }
+
+    /// Each by-value argument of one or two bytes, with its offset in a block of them all. With a dword each, 1 KiB of
+    /// them would fill the registers.
+    pub fn narrow_args(&self) -> impl Iterator<Item = (u16, u32)> + '_ {
+        let mut end = 0u32;
+        (0..).zip(&self.args).filter_map(move |(index, arg)| {
+            let ArgKind::Value { size: size @ (1 | 2) } = arg.kind else { return None };
+            end = end.next_multiple_of(size) + size;
+            Some((index, end - size))
+        })
+    }
+
+    /// The value of [`LaunchValue::NarrowArgs`], given the value of each argument.
+    pub fn narrow_dword(&self, dword: u16, value_of: impl Fn(u16) -> u32) -> u32 {
+        let inside = self.narrow_args().filter(|&(_, offset)| offset / 4 == u32::from(dword));
+        inside.fold(0, |bits, (arg, offset)| bits | value_of(arg) << (offset % 4 * 8))
     }
 
     pub fn image_args(&self) -> impl Iterator<Item = u16> + '_ {

@@ -9,10 +9,10 @@ use std::process::{Command, ExitCode};
 use std::sync::Arc;
 use std::{env, iter};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cruller_drm::{Gpu, RenderNode};
 use cruller_isa::Device;
-use cruller_isa::device::Platform;
+use cruller_isa::device::{Generation, Platform};
 use cruller_sim::Options;
 
 const DEVICE_VARIABLE: &str = "CRULLER_DEVICE";
@@ -80,6 +80,9 @@ fn default_model(driver: Driver) -> Result<Option<Device>> {
 fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
     let icd = if driver == Driver::Intel {
         ensure!(Path::new(INTEL_ICD).exists(), "{INTEL_ICD} is missing; install the package intel-opencl-icd");
+        if let Some(device) = model.filter(|device| device.generation < Generation::Gen8) {
+            bail!("Intel's driver starts at Broadwell, and so does not drive {device}");
+        }
         command.env(Options::RULES_VARIABLE, "common");
         INTEL_ICD.into()
     } else {

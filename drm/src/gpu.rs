@@ -25,6 +25,9 @@ pub struct Topology {
 }
 
 impl Gpu {
+    /// What the model gives as its driver's description.
+    pub const MODEL_DESCRIPTION: &str = "Cruller GPU model";
+
     pub fn new(node: Arc<dyn Node>) -> Self {
         Self { node }
     }
@@ -51,6 +54,15 @@ impl Gpu {
         // SAFETY: the kernel writes one `int` to `value`.
         unsafe { self.request_with_pointers(i915::GetParam { param: param.into(), value: &raw mut value as u64 }) }?;
         Ok(value)
+    }
+
+    /// Whether the model answers, in this process or behind system calls. Only the device's name depends on it.
+    pub fn is_model(&self) -> bool {
+        let mut text = [0; Self::MODEL_DESCRIPTION.len()];
+        let request =
+            i915::Version { desc: text.as_mut_ptr() as u64, desc_len: text.len() as u64, ..Default::default() };
+        // SAFETY: the kernel writes at most `desc_len` bytes to `text`, and nothing through the null pointers.
+        unsafe { self.request_with_pointers(request) }.is_ok() && text == Self::MODEL_DESCRIPTION.as_bytes()
     }
 
     pub fn pci_id(&self) -> io::Result<u16> {

@@ -32,28 +32,28 @@ impl Platform {
             // The hook belongs to this library's own copy of `std`, so a Rust application keeps its own.
             std::panic::set_hook(Box::new(|_| ()));
         }
-        let (nodes, is_model) = match open_model() {
-            Ok(Some(model)) => (vec![model], true),
-            Ok(None) => (RenderNode::discover().into_iter().map(|node| Arc::new(node) as _).collect(), false),
+        let nodes = match open_model() {
+            Ok(Some(model)) => vec![model],
+            Ok(None) => RenderNode::discover().into_iter().map(|node| Arc::new(node) as _).collect(),
             Err(cause) => {
                 settings::print(cause);
-                (Vec::new(), true)
+                Vec::new()
             }
         };
         let compiler = LazyLock::new(|| {
             let worker = raw::library_path().with_file_name(cruller_abi::worker::EXECUTABLE);
             Arc::new(Compiler::new(worker, settings::cache_directory(), *DEBUG))
         });
-        let open = |node| match runtime::Device::open(Gpu::new(node), compiler.clone(), raw::host_memory_bytes()) {
-            Ok(runtime) => Some(Object::new(None, Device { runtime, is_model })),
+        let open = |gpu: Gpu| match runtime::Device::open(gpu.clone(), compiler.clone(), raw::host_memory_bytes()) {
+            Ok(runtime) => Some(Object::new(None, Device { runtime, is_model: gpu.is_model() })),
             Err(error) => {
-                if is_model || DEBUG.errors {
+                if gpu.is_model() || DEBUG.errors {
                     settings::print(format_args!("a GPU is not offered: {error}"));
                 }
                 None
             }
         };
-        Self { devices: nodes.into_iter().filter_map(open).collect() }
+        Self { devices: nodes.into_iter().map(Gpu::new).filter_map(open).collect() }
     }
 
     pub fn unload_compiler(&self) {

@@ -11,6 +11,8 @@ pub type Outcome = Result<(), String>;
 struct Entry<'a> {
     case: &'a str,
     targets: Vec<(&'a str, &'a str)>,
+    /// The reason starts with `skips`, so nothing but a skip is expected.
+    skips: bool,
 }
 
 impl Entry<'_> {
@@ -20,6 +22,11 @@ impl Entry<'_> {
                 .targets
                 .iter()
                 .any(|(driver, device)| matches(driver, target.driver.name()) && matches(device, target.device))
+    }
+
+    /// A failure's first line gives its reason.
+    fn explains(&self, failure: &str) -> bool {
+        !self.skips || failure.lines().next().is_some_and(|reason| reason.contains("skip"))
     }
 }
 
@@ -38,8 +45,9 @@ fn parse(list: &str) -> Vec<Entry<'_>> {
 
 fn parse_line(line: &str) -> Option<Entry<'_>> {
     let mut words = line.split_whitespace();
-    let (case, targets, _reason) = (words.next()?, words.next()?, words.next()?);
-    Some(Entry { case, targets: targets.split(',').map(|target| target.split_once(':')).collect::<Option<_>>()? })
+    let (case, targets, reason) = (words.next()?, words.next()?, words.next()?);
+    let targets = targets.split(',').map(|target| target.split_once(':')).collect::<Option<_>>()?;
+    Some(Entry { case, targets, skips: reason.starts_with("skips") })
 }
 
 /// Runs the cases and prints a count. Panics if one fails that is not listed for the target, or passes that is.
@@ -63,11 +71,11 @@ impl Tally {
         let mut tally = Self::default();
         for (name, outcome) in outcomes {
             let case = format!("{suite}/{name}");
-            match (outcome, list.iter().any(|entry| entry.covers(&case, target))) {
-                (Ok(()), false) => tally.passed += 1,
-                (Err(_), true) => tally.known += 1,
-                (Ok(()), true) => tally.surprises.push(format!("{case} passes; take it off the known failures")),
-                (Err(failure), false) => tally.surprises.push(format!("{case} fails: {failure}")),
+            match (outcome, list.iter().find(|entry| entry.covers(&case, target))) {
+                (Ok(()), None) => tally.passed += 1,
+                (Err(failure), Some(entry)) if entry.explains(&failure) => tally.known += 1,
+                (Ok(()), Some(_)) => tally.surprises.push(format!("{case} passes; take it off the known failures")),
+                (Err(failure), _) => tally.surprises.push(format!("{case} fails: {failure}")),
             }
         }
         tally
@@ -85,6 +93,12 @@ mod tests {
             .map(|(name, passes)| (name.to_owned(), if passes { Ok(()) } else { Err("wrong".to_owned()) }));
         let surprises = vec!["s/b passes; take it off the known failures".to_owned(), "s/c fails: wrong".to_owned()];
         assert_eq!(Tally::of(&list, "s", Target::cruller("icl"), outcomes), Tally { passed: 1, known: 1, surprises });
+    }
+
+    #[test]
+    fn a_listed_skip_hides_no_other_failure() {
+        let entry = parse_line("s/a *:* skips: why").unwrap();
+        assert_eq!(["result: skip", "wrong\nskip"].map(|failure| entry.explains(failure)), [true, false]);
     }
 
     #[test]

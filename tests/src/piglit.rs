@@ -17,6 +17,11 @@ pub fn execute_tests() -> Vec<PathBuf> {
     files_in(&installed("tests/cl/program/execute"), &["cl", "program_test"])
 }
 
+/// Those, and the generated ones.
+pub fn all_execute_tests() -> Vec<PathBuf> {
+    profile().into_iter().filter(|test| test.name.starts_with("program@execute@")).map(|test| test.file).collect()
+}
+
 /// A test of the `cl` profile.
 pub struct Test {
     /// As piglit has it, such as `api@clcreatebuffer`.

@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use cruller_abi::protocol::{Input, Request};
+use cruller_abi::worker::{self, Worker};
 use cruller_isa::Device;
 use cruller_tests::fuzz::{self, Case, launch, reference};
 use cruller_tests::{Driver, Target};
@@ -189,6 +191,24 @@ fn other_drivers_agree_with_the_host() {
     compare_with_the_host((1..7).map(Case::generate), |_| {
         [None, Some(Target::intel("skl")), Some(Target::intel("icl"))].map(Mode::plain).into()
     });
+}
+
+#[test]
+fn the_flags_force_each_width_and_spilling() {
+    let worker = Worker::new(cruller_tests::binary(worker::EXECUTABLE));
+    // SIMD8 cannot hold the largest groups on every device, so the kernel has a small one.
+    let case = (0..).map(Case::generate).find(|case| case.group_size <= 32).unwrap();
+    for (width, lanes) in WIDTHS.into_iter().zip([8, 16, 32]) {
+        let [roomy, spilling] = ["", ",spill"].map(|spill| {
+            let text = fuzz::source(std::slice::from_ref(&case)).into_bytes();
+            let request =
+                Request::new(Input::Source { text, name: case.name() }, "skl".parse::<Device>().unwrap().pci_id());
+            let request = Request { debug: format!("{width}{spill}").parse().unwrap(), ..request };
+            worker.build(&request).result.unwrap().kernels.remove(0)
+        });
+        assert_eq!((roomy.simd, spilling.simd), (lanes, lanes));
+        assert!(spilling.stats.spill_bytes > roomy.stats.spill_bytes, "{width}");
+    }
 }
 
 #[test]

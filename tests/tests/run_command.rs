@@ -28,8 +28,10 @@ fn mistakes_are_named() {
     let missing = cruller_run().args(["--device", "skl", "--", "no-such-program"]).output().unwrap();
     assert_eq!(missing.status.code(), Some(127));
     assert!(stderr(&missing).contains("cannot run no-such-program"));
-    for (option, value) in [("--device", "tgl"), ("--stats", "/no/such/directory/file")] {
-        let output = cruller_run().args([option, value, "--", "true"]).output().unwrap();
+    for (option, value) in
+        [("--device", "tgl"), ("--driver=intel --device", "hsw"), ("--stats", "/no/such/directory/file")]
+    {
+        let output = cruller_run().args(option.split(' ')).args([value, "--", "true"]).output().unwrap();
         assert!(!output.status.success() && stderr(&output).contains(value), "{output:?}");
     }
 }
@@ -37,7 +39,7 @@ fn mistakes_are_named() {
 #[test]
 fn each_driver_is_alone_and_on_the_chosen_device() {
     for (driver, device, name) in
-        [("cruller", "ivb", "(model)"), ("cruller-drm", "icl", "Ice Lake"), ("intel", "0x1916", "[0x1916]")]
+        [("cruller", "ivb", "(model)"), ("cruller-drm", "icl", "Ice Lake GT2 (model)"), ("intel", "0x1916", "[0x1916]")]
     {
         let output =
             cruller_run().args(["--driver", driver, "--device", device, "--", "clinfo", "-l"]).output().unwrap();

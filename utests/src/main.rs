@@ -59,7 +59,14 @@ fn seconds(text: &str) -> Result<Duration> {
     Ok(duration)
 }
 
-fn main() -> Result<ExitCode> {
+fn main() -> ExitCode {
+    do_as_told().unwrap_or_else(|error| {
+        eprintln!("utest_run: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn do_as_told() -> Result<ExitCode> {
     let (options, cases) = (Options::parse(), cases::all());
     if options.worker {
         worker::serve(|name| (find(&cases, name)?.run)(&Fixture::new(Device::first()?)?))?;

@@ -1,5 +1,5 @@
 // The coefficients of the polynomials for doubles, lowest power first. Each comment gives the identity, the range of
-// P's argument, and the error that the fit leaves in the function. docs/maths.md says how they were fitted.
+// P's argument, and the error that the fit leaves in the function.
 
 // e^x = 1 + x + x^2 P(x); [-0.347, 0.347]; 2^-55.6
 #define EXP_TERMS \

@@ -1,5 +1,5 @@
 // The coefficients of the polynomials for floats, lowest power first. Each comment gives the identity, the range of
-// P's argument, and the error that the fit leaves in the function. docs/maths.md says how they were fitted.
+// P's argument, and the error that the fit leaves in the function.
 
 // e^x = 1 + x + x^2 P(x); [-0.347, 0.347]; 2^-26.1
 #define EXP_TERMS 0x1.fffffep-2f, 0x1.5554b4p-3f, 0x1.5556f2p-5f, 0x1.12256ap-7f, 0x1.6b9cc4p-10f

@@ -90,6 +90,10 @@ fn value_of(launch: &Launch, walk: &Walk, value: LaunchValue) -> u32 {
             let byte = |index| bytes.get(usize::from(dword) * 4 + index).copied().unwrap_or(0);
             u32::from_le_bytes(std::array::from_fn(byte))
         }
+        LaunchValue::NarrowArgs(dword) => {
+            let own = |arg| value_of(launch, walk, LaunchValue::ArgDword { arg, dword: 0 });
+            launch.kernel().signature.narrow_dword(dword, own)
+        }
         LaunchValue::Pointer { surface, half } => half_of(pointer_to(launch, surface), half),
         LaunchValue::LocalArgOffset { arg } => {
             let BoundArg::LocalOffset(offset) = launch.args[usize::from(arg)] else {

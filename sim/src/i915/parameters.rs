@@ -1,7 +1,7 @@
 //! What the kernel tells about itself and the GPU (Linux `i915_getparam.c`, `i915_query.c`, `i915_ioctl.c`).
 
-use cruller_drm::Errno;
 use cruller_drm::i915::{self, param};
+use cruller_drm::{Errno, Gpu};
 use cruller_isa::device::{Generation, Topology};
 
 use super::{Model, UserMemory, require};
@@ -14,7 +14,7 @@ pub(super) fn version(request: &mut i915::Version, user: &UserMemory) -> Result<
     for (text, address, room) in [
         ("i915", request.name, &mut request.name_len),
         ("20201103", request.date, &mut request.date_len),
-        ("Cruller GPU model", request.desc, &mut request.desc_len),
+        (Gpu::MODEL_DESCRIPTION, request.desc, &mut request.desc_len),
     ] {
         if address != 0 {
             user.write(address, &text.as_bytes()[..text.len().min(*room as usize)])?;

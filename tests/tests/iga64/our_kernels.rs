@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cruller_abi::protocol::{Dump, Input, Request};
 use cruller_abi::worker::{self, Worker};
 use cruller_tests::fuzz::{self, Case};
-use cruller_tests::{Target, binary, iga, piglit, report, root, shared, utests};
+use cruller_tests::{Target, binary, iga, is_full, piglit, report, root, shared, utests};
 use rayon::prelude::*;
 
 use crate::device;
@@ -30,7 +30,7 @@ impl Source {
     }
 }
 
-/// Checks every kernel on skl and icl, and returns the names of the sources that do not build.
+/// Checks every kernel on skl and icl, and returns the sources that clang refuses. No other failure is accepted.
 fn check(suite: &str, sources: &[Source]) -> Vec<String> {
     let check_device = |name: &&str| {
         let (device, worker) = (device(name), Worker::new(binary(worker::EXECUTABLE)));
@@ -45,7 +45,9 @@ fn check(suite: &str, sources: &[Source]) -> Vec<String> {
                 ..Request::new(input, device.pci_id())
             });
             let Ok(program) = &response.result else {
-                refused.push(format!("{} on {name}: {}", source.name, response.log.lines().next().unwrap_or_default()));
+                let refusal = format!("{} on {name}: {}", source.name, response.log);
+                assert!(response.log.contains(" generated."), "{refusal}");
+                refused.push(refusal);
                 continue;
             };
             for kernel in &program.kernels {
@@ -74,10 +76,9 @@ const NONE: [String; 0] = [];
 
 #[test]
 fn piglits_kernels() {
-    let sources = read_all(&piglit::execute_tests());
+    let sources = read_all(&if is_full() { piglit::all_execute_tests() } else { piglit::execute_tests() });
     // The run of the suite itself says which of them may fail to build.
-    let refused = check("piglit", &sources);
-    assert!(refused.len() < 2 * sources.len() / 5, "{refused:#?}");
+    check("piglit", &sources);
 }
 
 #[test]
@@ -87,21 +88,23 @@ fn the_shared_cases() {
 }
 
 #[test]
-fn the_copy_and_fill_kernels() {
-    let paths = piglit::files_in(&root().join("kernel-builtins/src"), &["cl"]);
-    assert_eq!(check("kernel-builtins", &read_all(&paths)), NONE);
+fn the_kernels_of_the_driver_the_benchmark_and_the_picture() {
+    let directories = ["kernel-builtins/src", "cli/src/bench/workloads", "utests/src/picture"];
+    let paths = directories.map(|directory| piglit::files_in(&root().join(directory), &["cl"])).concat();
+    assert_eq!(check("the products", &read_all(&paths)), NONE);
 }
 
 #[test]
 fn the_kernels_of_utest_run() {
     let directory = tempfile::tempdir().unwrap();
     // Whether the cases pass is for their own test to say.
-    let mut command = utests::command(Target::cruller("icl"));
-    utests::run(command.env("UTEST_SAVE_SOURCES", directory.path()), &utests::single_cases());
+    let mut command = utests::command(Target::cruller("skl"));
+    utests::run(command.env("UTEST_SAVE_SOURCES", directory.path()), &utests::chosen(0));
     let sources = read_all(&piglit::files_in(directory.path(), &["cl"]));
-    // A case may include a header that is gone by now.
-    let refused = check("utests", &sources);
-    assert!(refused.len() < sources.len() / 5, "{refused:#?}");
+    let mut refused = check("utests", &sources);
+    // A case may include a header that is gone by now, and Ice Lake has no doubles.
+    refused.retain(|log| !log.contains("file not found") && !(log.contains(" on icl: ") && log.contains("double")));
+    assert_eq!(refused, NONE);
 }
 
 #[test]
@@ -114,11 +117,13 @@ fn random_kernels() {
         "simd16,untraced,far-jumps",
         "simd32,spill,no-uniform",
     ];
-    let sources = (0..36).zip(flags.into_iter().cycle()).map(|(seed, debug)| Source {
-        name: format!("seed {seed} with {debug}"),
-        text: fuzz::source(&[Case::generate(seed)]),
+    let cases = (0..36).map(Case::generate).chain((0..12).map(Case::with_doubles));
+    let sources = cases.zip(flags.into_iter().cycle()).map(|(case, debug)| Source {
+        name: format!("seed {} with {debug}", case.seed),
+        text: fuzz::source(&[case]),
         options: "-w".to_owned(),
         debug,
     });
-    assert_eq!(check("random kernels", &sources.collect::<Vec<_>>()), NONE);
+    let refused = check("random kernels", &sources.collect::<Vec<_>>());
+    assert!(refused.iter().all(|log| log.contains(" on icl: ") && log.contains("double")), "{refused:#?}");
 }

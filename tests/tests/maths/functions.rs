@@ -136,7 +136,7 @@ pub const STANDARD: &[Function] = functions! {
     "cross((real3)(x, y, z), (real3)(z, x, y)).x", Within(-1.0, 1.0), [Epsilons(3.0); 3], |x, y, z| y.square() - z * x;
     "dot((real3)(x, y, z), (real3)(z, x, y))", Within(-1.0, 1.0), [Epsilons(5.0); 3],
         |x, y, z| (z.clone() + &y) * x + y * z;
-    "distance((real2)(x, y), (real2)(z, 0))", Three, [Ulp(6.5), Ulp(9.5), Ulp(4.0)], |x, y, z| length([x - z, y]);
+    "distance((real2)(x, y), (real2)(z, 0))", Three, [Ulp(6.5), Ulp(9.5), Ulp(4.0)], |x, y, z, format| length([flushed(x - z, format), y]);
     "length((real3)(x, y, z))", Three, [Ulp(4.25), Ulp(8.5), Ulp(1.75)], |x, y, z| length([x, y, z]);
     "normalize((real3)(x, y, z)).x", Three, [Ulp(5.0), Ulp(7.5), Ulp(4.0)], |x, y, z| first_of_direction([x, y, z]);
 

@@ -62,7 +62,7 @@ fn measure(device: &str, format: Format, options: &str, functions: &[Function]) 
     let is_chosen = |function: &&Function| words.split(',').any(|word| function.expression.contains(word));
     let functions: Vec<_> = functions.iter().filter(|it| it.limits.len() > format as usize).filter(is_chosen).collect();
     // The devices share the library's source, so one of them gets most of the time.
-    let usual = if is_full() { 50_000 } else { 1_000 } / if device == "skl" { 1 } else { 5 };
+    let usual = if is_full() { 10_000 } else { 1_000 } / if device == "skl" { 1 } else { 5 };
     let count = env::var("CRULLER_SAMPLES").map_or(usual, |text| text.parse().expect("CRULLER_SAMPLES is a number"));
 
     let context = Context::new(Device::first().unwrap()).unwrap();

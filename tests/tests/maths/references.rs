@@ -72,6 +72,11 @@ pub fn smoothstep(t: Float) -> Float {
     t.clone().square() * (3 - t * 2)
 }
 
+/// `distance` is defined as the length of a difference, which is flushed like any other.
+pub fn flushed(x: Float, format: Format) -> Float {
+    if format.flushes() && *x.as_abs() < format.least_normal() { x * 0 } else { x }
+}
+
 pub fn length<const N: usize>(elements: [Float; N]) -> Float {
     elements.map(Float::square).into_iter().reduce(|sum, square| sum + square).expect("there are elements").sqrt()
 }

@@ -3,7 +3,7 @@
 use crate::fixture::{Fixture, cases, expect_equal, kernels};
 use anyhow::{Context, Result};
 use cruller_client::sys::*;
-use cruller_client::{Kernel, NdRange, Value};
+use cruller_client::{Arg, Kernel, NdRange, Value};
 
 cases![
     work_item_functions_in_1d,
@@ -15,6 +15,7 @@ cases![
     an_empty_range_or_kernel_completes,
     a_buffer_argument_may_be_null,
     arguments_of_every_size,
+    a_thousand_small_arguments,
 ];
 
 const LAUNCHES: &str = kernels!("launches.cl");
@@ -111,4 +112,18 @@ fn arguments_of_every_size(it: &Fixture) -> Result<()> {
     let (three, two) = (Value([1u8, 2, 200, 0]), Value([1u64, 7 << 40]));
     let found = it.compute(&kernel, 8, &[&-3i8, &(-5i64 << 33), &65_000u16, &1.5f32, &three, &sixteen, &two], [1])?;
     expect_equal(&found, [-3, -5i64 << 33, 65_000, 1.5f32.to_bits().into(), 200, -9, 6, 7 << 40])
+}
+
+/// They come to 1,013 bytes, and every device takes 1,024.
+fn a_thousand_small_arguments(it: &Fixture) -> Result<()> {
+    let is_wide = |index: usize| index % 200 == 3;
+    let declare = |index| format!(", {} a{index}", if is_wide(index) { "short" } else { "char" });
+    let (parameters, stores): (String, String) =
+        (0..1000).map(|index| (declare(index), format!("out[{index}] = a{index};"))).collect();
+    let kernel = it.kernel(&format!("kernel void k(global int *out{parameters}) {{ {stores} }}"), "k")?;
+    let values: Vec<_> = (0..1000usize).map(|index| ((index * 77) as i8, (index * 77) as i16)).collect();
+    let args: Vec<&dyn Arg> =
+        (0..1000).map(|index| if is_wide(index) { &values[index].1 as _ } else { &values[index].0 as _ }).collect();
+    let expected = (0..1000).map(|index| if is_wide(index) { values[index].1.into() } else { values[index].0.into() });
+    expect_equal::<i32>(&it.compute(&kernel, 1000, &args, [1])?, expected)
 }

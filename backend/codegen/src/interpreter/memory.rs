@@ -14,7 +14,7 @@ const LOCAL_ALIGN: u32 = 128;
 
 pub struct Memory<'a> {
     pub launch: &'a mut Launch,
-    unit: &'a Unit,
+    pub unit: &'a Unit,
     pointers_are_addresses: bool,
     local: Vec<u8>,
 }

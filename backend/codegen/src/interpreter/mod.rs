@@ -230,6 +230,10 @@ fn launch_value(value: LaunchValue, memory: &Memory) -> u32 {
             let byte = |index| bytes.get(4 * usize::from(dword) + index).copied().unwrap_or(0);
             u32::from_le_bytes(std::array::from_fn(byte))
         }
+        LaunchValue::NarrowArgs(dword) => {
+            let own = |arg| launch_value(LaunchValue::ArgDword { arg, dword: 0 }, memory);
+            memory.unit.signature.narrow_dword(dword, own)
+        }
         LaunchValue::Pointer { surface, half } => half_of(memory.pointer(surface), half),
         LaunchValue::LocalArgOffset { arg } => memory.local_offset(arg.into()),
         LaunchValue::Image { .. } => unreachable!("images trap"),

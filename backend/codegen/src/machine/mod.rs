@@ -115,7 +115,11 @@ pub fn generate(mut unit: Unit, cx: &Compilation) -> Result<Kernel, CompileError
             return finish(&unit, selected, cx);
         }
     }
-    Err(CompileError::Limit("the kernel's arguments and its chain of calls leave too few registers".into()))
+    let bytes = interface.payload.fields.len() * 4;
+    Err(CompileError::Limit(format!(
+        "the kernel's chain of calls and its {bytes} bytes of arguments leave too few registers; see \
+         CL_DEVICE_MAX_PARAMETER_SIZE"
+    )))
 }
 
 fn select_at_best_width<'a>(functions: &'a [Analysed], target: Target<'a>, cx: &Compilation) -> Option<Selected<'a>> {

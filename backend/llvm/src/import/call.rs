@@ -6,7 +6,7 @@ use crate::llvm::Value;
 use crate::primitive::Primitive;
 use cruller_abi::{GROUP_ITEMS, LaunchValue};
 use cruller_codegen::ir::Sign::{Signed, Unsigned};
-use cruller_codegen::ir::{FunctionId, ImageOp, MathFunction, Op, Operand, Rounding};
+use cruller_codegen::ir::{FunctionId, ImageOp, MathFunction, Op, Operand, Rounding, Type};
 use smallvec::smallvec;
 
 /// Bits of `cl_mem_fence_flags`.
@@ -22,6 +22,10 @@ impl<'c> Importer<'_, '_, 'c> {
         let constant = |index: usize| args.get(index).and_then(|arg| arg.unsigned());
 
         let (op, operands) = if let Some(name) = call.intrinsic() {
+            // LLVM makes one from a branch to unreachable code, also after `lower-intrinsics`.
+            if name == "assume" {
+                return Ok(Parts::new());
+            }
             match intrinsic(name, &args).filter(|_| layout::native(call.ty()).is_some()) {
                 Some(found) => found,
                 None => return Err(format!("llvm.{name} is not supported")),
@@ -31,7 +35,7 @@ impl<'c> Importer<'_, '_, 'c> {
                 (Primitive::Plain(op), ..) => (op, &args[..]),
                 (Primitive::PerDimension(op), Some(dimension @ 0..3), _) => (op(dimension as u8), &[][..]),
                 (Primitive::ArgDword, Some(arg), Some(dword)) => {
-                    (Op::Launch(LaunchValue::ArgDword { arg: arg as u16, dword: dword as u16 }), &[][..])
+                    return Ok(smallvec![self.arg_dword(arg as u16, dword as u16)]);
                 }
                 (Primitive::Constant(value), ..) => return Ok(smallvec![Operand::i32(value)]),
                 (Primitive::GroupScratch, Some(per_item), Some(more)) => {
@@ -60,6 +64,15 @@ impl<'c> Importer<'_, '_, 'c> {
             scalars.extend(self.parts(operand)?);
         }
         Ok(self.emit_many(op, &scalars, &results))
+    }
+
+    /// Bits past the argument's end are junk.
+    fn arg_dword(&mut self, arg: u16, dword: u16) -> Operand {
+        let Some((_, offset)) = self.signature.narrow_args().find(|&(narrow, _)| narrow == arg) else {
+            return self.emit(Op::Launch(LaunchValue::ArgDword { arg, dword }), &[], Type::I32);
+        };
+        let shared = self.emit(Op::Launch(LaunchValue::NarrowArgs((offset / 4) as u16)), &[], Type::I32);
+        self.emit(Op::Shr(Unsigned), &[shared, Operand::i32(offset % 4 * 8)], Type::I32)
     }
 }
 

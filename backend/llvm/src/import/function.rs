@@ -19,7 +19,7 @@ pub struct Importer<'a, 'p, 'c> {
     /// The unit's functions, by [`ir::FunctionId`].
     pub functions: &'a [Function<'c>],
     pub target: ir::Function,
-    signature: &'a Signature,
+    pub signature: &'a Signature,
     /// Only for folding constants.
     folder: Builder<'a, 'c>,
     variables: &'a mut UnitVariables<'p, 'c>,

@@ -8,8 +8,8 @@ use crate::primitive;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-/// Keeps the copy short and the number of a dword small. It is far above `CL_DEVICE_MAX_PARAMETER_SIZE`.
-const LARGEST_KERNEL_ARGUMENT: u64 = 1 << 16;
+/// The size of the register file, and four times `CL_DEVICE_MAX_PARAMETER_SIZE`.
+const LARGEST_KERNEL_ARGUMENT: u64 = 4096;
 
 pub fn run(module: &Module) -> Result<(), String> {
     let builder = Builder::new(module);

@@ -9,9 +9,7 @@ use cruller_isa::inst::MathFunction;
 use crate::eu::float::{Format, Rounding};
 use crate::eu::junk;
 
-/// The manual says 3 ulp. Beignet and Intel's compiler both use the bare instruction as OpenCL's `rsqrt`, which
-/// allows 2.
-const RSQRT_ULP: f64 = 2.0;
+const RSQRT_ULP: f64 = 3.0;
 const EXP_ULP: f64 = 3.0;
 /// Absolute on [0.5, 2], otherwise relative.
 const LOG_ERROR: f64 = 1.0 / (1 << 21) as f64;
@@ -100,7 +98,7 @@ mod tests {
         let cases: [(MathFunction, Function, Function); 6] = [
             (Inv, f64::recip, ulp),
             (Sqrt, f64::sqrt, ulp),
-            (Rsqrt, |a| a.sqrt().recip(), |exact| 2.0 * ulp(exact)),
+            (Rsqrt, |a| a.sqrt().recip(), |exact| 3.0 * ulp(exact)),
             (Exp, f64::exp2, |exact| 3.0 * ulp(exact)),
             (Log, f64::log2, |exact| exact.abs().max(1.0) / 2097152.0),
             (Sin, f64::sin, |_| 0.0008),

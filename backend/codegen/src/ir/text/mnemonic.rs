@@ -104,7 +104,7 @@ spell!(ImageProperty:
     "slice_rows" SliceRows, "tiling" Tiling,
 );
 spell!(LaunchValue:
-    "image" Image { arg, property },
+    "image" Image { arg, property }, "narrow_args" NarrowArgs(dword),
     "arg" ArgDword { arg, dword }, "pointer" Pointer { surface, half }, "local_arg" LocalArgOffset { arg },
     "global_offset" GlobalOffset(dimension, half), "global_size" GlobalSize(dimension),
     "local_size" LocalSize(dimension), "group_count" GroupCount(dimension), "work_dim" WorkDim,
