@@ -11,6 +11,8 @@ const ENABLE_LINK_OPTIONS: &str = "-enable-link-options";
 const PERMISSIONS: &[&str] = &[
     "-cl-denorms-are-zero",
     "-cl-no-signed-zeros",
+    // The specification's spelling for links until 3.0.7.
+    "-cl-no-signed-zeroes",
     "-cl-unsafe-math-optimizations",
     "-cl-finite-math-only",
     "-cl-fast-relaxed-math",

@@ -48,6 +48,7 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     let output = child.wait_with_output().map_err(cannot_run)?;
 
     let mut diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
+    diagnostics += &dialect::notes_on(&diagnostics, &device);
     if output.status.code().is_none() {
         diagnostics += &format!("error: clang crashed ({})\n", output.status);
     }
@@ -68,6 +69,7 @@ fn command(options: &Options, device: Device) -> Command {
     clang.arg(if options.contract_freely { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
     // Real kernels pun types through pointers and pass uninitialised values that they never use.
     clang.args(["-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-builtin"]);
+    clang.arg("-fno-strict-float-cast-overflow");
     // At -O0 every function would be marked `optnone`.
     clang.args(["-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-lifetime-markers"]);
     clang.args(&options.clang_flags);

@@ -1,4 +1,4 @@
-//! The flags that make clang accept the OpenCL C that a device advertises, and no more.
+//! Holds clang to the OpenCL C that a device advertises, and explains the errors that this causes.
 
 use cruller_abi::language::{self, Version};
 use cruller_isa::device::Capabilities;
@@ -20,4 +20,17 @@ pub fn flags(device: &Capabilities, version @ (major, minor): Version) -> Vec<St
         flags.push("-cl-single-precision-constant".into());
     }
     flags
+}
+
+/// clang knows nothing of the types and functions of an extension that is off, so its errors seldom name it.
+pub fn notes_on(errors: &str, device: &Capabilities) -> String {
+    let hints = [
+        ("double", "cl_khr_fp64", "`double` and its vectors and functions"),
+        ("half", "cl_khr_fp16", "vectors of `half` and arithmetic on it"),
+        ("atom_", "cl_khr_int64_base_atomics", "atomics on 64-bit integers"),
+    ];
+    let is_named = |word| errors.lines().any(|line| line.split_once("error: ").is_some_and(|it| it.1.contains(word)));
+    let apply =
+        hints.into_iter().filter(|&(word, extension, _)| is_named(word) && !language::offers(device, extension));
+    apply.map(|(_, extension, what)| format!("note: {what} need {extension}, which this device lacks\n")).collect()
 }

@@ -22,6 +22,8 @@ pub enum Primitive {
     GroupScratch,
     /// Between an image or a sampler and the `uint` that stands for it.
     Handle,
+    /// Gives its operand, which LLVM then cannot see; see `define-results`.
+    Divisor,
     /// `fold-images` gives the answer.
     HasSamplerCacheFlush,
 }
@@ -78,6 +80,7 @@ impl Primitive {
             name if name.starts_with("image_load.") => Plain(Op::Image(ImageOp::Load)),
             name if name.starts_with("image_store.") => Plain(Op::Image(ImageOp::Store)),
             name if name.starts_with("handle.") => Self::Handle,
+            name if name.starts_with("divisor.") => Self::Divisor,
             name if name.starts_with("ptr_add.") => Plain(Op::PtrAdd),
             _ => return None,
         })

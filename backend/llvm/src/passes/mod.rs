@@ -4,6 +4,7 @@
 
 mod convergence;
 mod copy_arguments;
+mod define_results;
 mod derive_overload;
 mod fold_images;
 mod inline;
@@ -34,6 +35,7 @@ pub struct Settings {
 pub type Pass = fn(&Module, &Settings) -> Result<(), String>;
 
 pub const PASSES: &[(&str, Pass)] = &[
+    ("define-results", |module, _| define_results::run(module)),
     ("promote", promote),
     ("lower-printf", |module, _| lower_printf::run(module)),
     ("relax-maths", |module, _| relax_maths::run(module)),
@@ -82,17 +84,22 @@ fn promote(module: &Module, _: &Settings) -> Result<(), String> {
 fn optimize(module: &Module, settings: &Settings) -> Result<(), String> {
     if !settings.optimize {
         module.run("function(sroa,lower-constant-intrinsics,simplifycfg)");
+        define_results::reveal_divisors(module);
         return Ok(());
     }
-    let passes = [
-        "sroa,early-cse,instcombine<no-verify-fixpoint>,lower-constant-intrinsics,simplifycfg",
-        "loop-mssa(loop-rotate,licm),loop(loop-deletion,loop-unroll-full)",
-        // What is left for this one is `#pragma unroll` with a count.
-        "loop-unroll<O2;no-partial;no-runtime;no-peeling>",
+    let stages = [
+        "sroa,early-cse",
+        "instcombine<no-verify-fixpoint>,lower-constant-intrinsics,simplifycfg",
+        // What is left for the last of these is `#pragma unroll` with a count.
+        "loop-mssa(loop-rotate,licm),loop(loop-deletion,loop-unroll-full),\
+         loop-unroll<O2;no-partial;no-runtime;no-peeling>",
         // Unrolling has made indices constant.
         "sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg",
     ];
-    module.run(&format!("function({})", passes.join(",")));
+    for stage in stages {
+        module.run(&format!("function({stage})"));
+        define_results::reveal_divisors(module);
+    }
     Ok(())
 }
 

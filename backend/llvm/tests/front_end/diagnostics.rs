@@ -23,6 +23,7 @@ fn a_refusal_names_its_cause() {
         ),
         ("kernel void k(global int *p) { k(p + 1); }", "recursion: 'k' calls 'k'"),
         ("kernel void k(global half *p) { *p += 1; }", "half"),
+        ("typedef struct { int a[1025]; } S; kernel void k(S s) {}", "larger than 4096 bytes"),
         ("kernel void k() { __asm__ volatile(\"nop\"); }", "inline assembly"),
         ("kernel void k(global int *p) { int t[1 << 28]; t[*p] = 1; *p = t[p[1]]; }", "private variables take more"),
     ];
@@ -39,8 +40,11 @@ fn without_doubles_a_literal_is_harmless_and_the_type_is_named() {
         try_import(&Request { device_id, ..request(source, "-Werror") })
     };
     assert!(on_icl("kernel void k(global float *p) { *p = sqrt(*p * 0.1) + 1.0; }").0.is_ok());
-    let (result, response) = on_icl("kernel void k(global double *p) {}");
-    assert!(result.is_err() && response.log.contains("cl_khr_fp64"), "{}", response.log);
+    for source in ["kernel void k(global double *p) {}", "void f() { double4 v; }", "int f() { return as_double(1L); }"]
+    {
+        let (result, response) = on_icl(source);
+        assert!(result.is_err() && response.log.contains("cl_khr_fp64"), "{}", response.log);
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod builtins;
 mod completeness;
 mod conversions;
+mod defined_results;
 mod diagnostics;
 mod files;
 mod floats;

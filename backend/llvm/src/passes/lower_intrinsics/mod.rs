@@ -9,7 +9,7 @@ mod half;
 mod integer;
 mod memory;
 
-use super::{Settings, convergence, link_builtins};
+use super::{Settings, convergence, define_results, link_builtins};
 use crate::llvm::{Builder, Function, Module, Opcode, Type, Value, instructions};
 
 pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
@@ -40,6 +40,12 @@ const WITHOUT_EFFECT: &[&str] =
 
 fn lower_all(module: &Module, settings: &Settings) -> Result<(), String> {
     let builder = Builder::new(module);
+    for call in module.definitions().flat_map(instructions) {
+        if let Some(cast) = define_results::saturating_cast(call) {
+            builder.before(call);
+            call.replace_and_erase(builder.cast(cast, call.operand(0), call.ty()));
+        }
+    }
     for inst in module.definitions().flat_map(instructions) {
         builder.before(inst);
         if let Some(replacement) = half::lower(&builder, inst, inst.intrinsic().map(without_types)) {
