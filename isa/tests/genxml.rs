@@ -7,7 +7,7 @@ use cruller_isa::commands::{Command, STATE_TABLES, Table};
 use cruller_isa::device::Generation::{self, Gen7, Gen8, Gen9, Gen11, Gen75};
 
 /// Fields that only Intel's driver knows. It sets them in the tests that run it on the model.
-const NOT_IN_GENXML: &[&str] = &["Thread Preemption Disable", "Sample Tap Discard Disable"];
+const NOT_IN_GENXML: &[&str] = &["Thread Preemption Disable", "Sample Tap Discard Disable", "Protected Memory Disable"];
 
 fn attribute<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     line.split_once(&format!(" {name}=\""))?.1.split('"').next()

@@ -25,6 +25,9 @@ layouts! {
         tlb_invalidate: bool = "TLB Invalidate", bit(50);
         /// The command streamer waits until all earlier work is done.
         stall: bool = "Command Streamer Stall Enable", bit(52);
+        /// Not in `genxml`. Intel's driver sets it on Gen8 alone, to wipe local memory when L3 is divided anew
+        /// (`addClearSLMWorkAround` in its `command_stream_receiver_hw_gen8.cpp`).
+        protected_memory_disable: bool = "Protected Memory Disable", bit(59).since(Gen8).until(Gen8);
         address: u64 = "Address", split((66, 95), (66, 111)).address();
         immediate: u64 = "Immediate Data", split((96, 159), (128, 191));
     }

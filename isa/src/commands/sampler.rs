@@ -16,6 +16,8 @@ layouts! {
         lod_preclamp_mode: u32 = "LOD PreClamp Mode", all(27, 28).since(Gen8);
         /// For cube maps alone. Intel's compiler sets it.
         cube_override: bool = "Cube Surface Control Mode", bit(32);
+        /// For the messages that compare (`sample_c`) alone. Intel's compiler sets it.
+        shadow_function: u32 = "Shadow Function", all(33, 35);
         max_lod: u32 = "Max LOD", all(40, 51);
         min_lod: u32 = "Min LOD", all(52, 63);
         /// From the dynamic state base.

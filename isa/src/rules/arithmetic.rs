@@ -63,7 +63,7 @@ pub(super) const RULES: &[Rule] = &[
         scope: Hardware,
         test: Arithmetic(|i| {
             let kind = |ty: Type| (ty.is_float(), ty == Type::DF);
-            i.opcode == Smov || i.sources.iter().all(|src| kind(src.ty) == kind(i.src[0].ty))
+            i.sources.iter().all(|src| kind(src.ty) == kind(i.src[0].ty))
         }),
     },
     Rule {

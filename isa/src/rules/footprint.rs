@@ -64,7 +64,9 @@ impl Deref for Subject<'_> {
 
 impl<'a> Subject<'a> {
     pub fn new(device: Device, instruction: &'a Instruction) -> Self {
-        let (sources, channels) = (instruction.sources(), u32::from(instruction.exec_size));
+        // The second source of `smov` is a mask of channels, whose type converts nothing (IGC `HWConformity.cpp`).
+        let sources = if instruction.opcode == Opcode::Smov { &instruction.src[..1] } else { instruction.sources() };
+        let channels = u32::from(instruction.exec_size);
         let mut subject =
             Self { device, can: device.capabilities(), instruction, sources, channels, written: None, read: [None; 3] };
         if instruction.align16.is_none() && matches!(instruction.opcode.format(), Format::Basic | Format::ThreeSource) {
@@ -81,6 +83,17 @@ impl<'a> Subject<'a> {
     /// The values that it computes. Ivy Bridge counts a double as two channels.
     pub fn lanes(&self) -> u32 {
         self.channels >> u32::from(self.can.errata.doubles_count_as_dwords && self.types().any(|ty| ty == Type::DF))
+    }
+
+    /// From the first channel that can run to the last. Intel's compiler gives `smov` 16 qwords and a mask of one.
+    pub fn spanned_channels(&self) -> u32 {
+        match (self.opcode, self.src[1].place) {
+            (Opcode::Smov, Place::Immediate(mask)) => {
+                let mask = mask & ((1 << self.channels) - 1);
+                mask.checked_ilog2().map_or(0, |last| last + 1 - mask.trailing_zeros())
+            }
+            _ => self.channels,
+        }
     }
 
     /// The unit that regions count.

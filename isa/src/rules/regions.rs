@@ -95,7 +95,7 @@ pub(super) const RULES: &[Rule] = &[
         scope: Hardware,
         test: Arithmetic(|i| {
             i.footprints().all(|operand| operand.registers() <= 2)
-                && i.types().all(|ty| i.channels * i.element_bytes(ty) <= 2 * GRF_BYTES)
+                && i.types().all(|ty| i.spanned_channels() * i.element_bytes(ty) <= 2 * GRF_BYTES)
         }),
     },
     Rule {

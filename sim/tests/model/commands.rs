@@ -108,6 +108,18 @@ fn pipe_control_bits() {
 }
 
 #[test]
+fn only_gen8_takes_the_bit_that_wipes_local_memory() {
+    let wipe = |rig: &mut Rig| {
+        let control = rig.position::<PipeControl>();
+        rig.batch[control][1] |= 1 << 27;
+    };
+    let mut rig = Rig::new("bdw");
+    wipe(&mut rig);
+    assert_eq!(rig.run(), Ok(STORED));
+    hangs("skl", "bits 0x08000000 of dword 1", wipe);
+}
+
+#[test]
 fn registers_and_local_memory() {
     for device in ["ivb", "skl"] {
         hangs(device, "L3 has no part for it", |rig| rig.remove::<MiLoadRegisterImm>());

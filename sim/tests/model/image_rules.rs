@@ -90,6 +90,15 @@ fn sampler_states() {
 }
 
 #[test]
+fn a_shadow_function_does_not_touch_a_plain_sample() {
+    for (device, function) in [("ivb", 7), ("skl", 0), ("skl", 1), ("icl", 2)] {
+        let mut it = ImageRig::new(device);
+        (it.rig.sampler.shadow_function, it.payload) = (function, vec![lanes(&[0.5f32, 2.5]), lanes(&[0.5f32, 1.5])]);
+        assert_eq!(it.reds(), [1.0, 13.0], "{device}, function {function}");
+    }
+}
+
+#[test]
 fn samplers_that_do_not_suit_the_surface() {
     let floats = format(R, 32, Float);
     hangs("skl", "not sampled", |it| it.image(Shape::Buffer, floats, [4, 1, 1], Tiling::Linear));

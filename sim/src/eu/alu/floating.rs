@@ -182,6 +182,12 @@ fn macro_start(
     let fraction = operand.scaled(-exponent).round(Format::Double, Rounding::NearestEven);
     let (estimate, exponent) =
         if divides { (1.0 / fraction, -exponent) } else { (1.0 / fraction.sqrt(), -exponent / 2) };
-    let estimate = Exact::from(Format::Single.round(estimate, Rounding::NearestEven)).scaled(exponent);
+    // Intel's division is IEEE's (IGC `DIVM.md`). For a divisor of all ones, that takes an estimate that is too large.
+    let rounding = match divides {
+        true if estimate < 0.0 => Rounding::Down,
+        true => Rounding::Up,
+        false => Rounding::NearestEven,
+    };
+    let estimate = Exact::from(Format::Single.round(estimate, rounding)).scaled(exponent);
     Outputs { flag: false, ..finish_macro(operation, inputs, format, estimate, Rounding::NearestEven) }
 }

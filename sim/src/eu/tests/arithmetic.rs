@@ -206,6 +206,20 @@ fn indirect_sources_take_an_address_for_each_lane() {
     assert_eq!((fault.offset, fault.lane), (16, Some(3)));
 }
 
+#[test]
+fn smov_writes_only_the_channels_of_its_mask() {
+    let address = Instruction::mov(1, Dst::reg(Reg::Address, 0, UW), Src::uw(32 * OUT as u16));
+    let smov = |ty, mask| {
+        let target = Dst { place: Src::indirect(0, 0, ty, Region::SCALAR).place, ..dst(OUT, ty) };
+        op(Opcode::Smov, 16, target, &[Src::scalar(32 * INPUT, ty), Src::uw(mask)])
+    };
+    let clear = Instruction::mov(8, dst(OUT, UD), Src::ud(0));
+    let mut rig = Rig { input: vec![0x1111_3c00, 0x4000_0000], ..Rig::new("skl") };
+    assert_eq!(rig.compute(&[clear, address, smov(DF, 4)], OUT), [0, 0, 0, 0, 0x1111_3c00, 0x4000_0000, 0, 0]);
+    assert_eq!(rig.compute(&[clear, address, smov(HF, 8)], OUT), [0, 0x3c00_0000, 0, 0, 0, 0, 0, 0]);
+    assert_names(&rig.fault(&[address, smov(DF, 0x101)]), "at most two registers");
+}
+
 fn doubles<const N: usize>(values: [f64; N]) -> Vec<u32> {
     bytemuck::cast_slice(&values).to_vec()
 }
@@ -222,13 +236,23 @@ fn ivy_bridge_counts_doubles_as_pairs_of_dwords() {
 
 #[test]
 fn the_ieee_macros_divide_beyond_their_formats_range() {
-    let (a, b) = ([1.0, 1e-300, 1e300, 5.0], [3.0, 3e-320, 7e307, 0.0]);
+    assert_divides([1.0, 1e-300, 1e300, 5.0], [3.0, 3e-320, 7e307, 0.0]);
+}
+
+#[test]
+fn the_ieee_macros_round_a_quotient_just_beside_a_tie() {
+    let ones = 2f64.next_down();
+    assert_divides([1.0, 0.5, -1.0, 8.0], [ones, -ones, 2.0 * ones, -2.0 * ones]);
+}
+
+/// With the steps of Intel's compiler.
+fn assert_divides(a: [f64; 4], b: [f64; 4]) {
     let mut rig =
         Rig { input: [doubles(a), doubles(b), doubles([0.0; 4]), doubles([1.0; 4])].concat(), ..Rig::new("skl") };
     // An operand is a register and its mme register, or 8 for none.
     type Macro = (u32, u8);
     let [a_, b_, zero, one] = [0, 1, 2, 3].map(|index| (INPUT + index, 8));
-    let [y0, q0, e, y1, y2, r] = [0, 1, 2, 3, 4, 5].map(|index| (30 + u32::from(index), index));
+    let [y0, q, e0, r, y1, e1, y2] = [0, 1, 2, 3, 4, 5, 6].map(|index| (30 + u32::from(index), index));
     let with_mme = |instruction: Instruction, to: Macro, from: [Macro; 3]| Instruction {
         align16: Some(Align16 { write_mask: to.1, swizzles: from.map(|(_, code)| [code & 3, code >> 2, 0, 0]) }),
         ..instruction
@@ -244,13 +268,16 @@ fn the_ieee_macros_divide_beyond_their_formats_range() {
     let code = [
         control(1 << 6),
         with_mme(start, y0, [a_, b_, zero]),
-        madm(e, [one, b_, y0], true),
-        madm(y1, [y0, e, y0], false),
-        madm(e, [one, b_, y1], true),
-        madm(y2, [y1, e, y1], false),
-        madm(q0, [zero, a_, y2], false),
-        madm(r, [a_, b_, q0], true),
-        madm((y0.0, 8), [q0, r, y2], false),
+        madm(q, [zero, a_, y0], false),
+        madm(e0, [one, b_, y0], true),
+        madm(r, [a_, b_, q], true),
+        madm(y1, [y0, e0, y0], false),
+        madm(e1, [one, b_, y1], true),
+        madm(y2, [y0, e0, y1], false),
+        madm(q, [q, r, y1], false),
+        madm(y1, [y1, y2, e1], false),
+        madm(r, [a_, b_, q], true),
+        madm((y0.0, 8), [q, r, y1], false),
     ];
     assert_eq!(rig.compute(&code, y0.0), doubles([0, 1, 2, 3].map(|index| a[index] / b[index])));
 }
