@@ -1,9 +1,11 @@
 kernel void scalars(global int *out, int n, float x) {
     *out = printf("%d|%+5i|%-5u|%#o|%#06x|%X|%hhd|%hu|%ld|%.0d|\n", -n, n, n, n, n, n, n + 200, -n, -1L << n, n - 42);
     printf("%f|%.0f|%#.0f|%10.2e|%G|%g|%.1a|%06.1f|%F|\n", x, x, x, x, x * 0x1p-30f, x * 40, x, -x, x / (n - 42));
-    printf("%c|%3c|%s|%.2s|%-6s|100%%|\n", n, 'a', "grüße", "cut", "left");
+    printf("%c|%3c|%s|%.2s|%-6s|100%%|\n", n, 'a', "whole", "cut", "left");
     printf("no arguments\n", n);
 }
+
+kernel void beyond_ascii(global int *out, int n, float x) { *out = printf("%s|\n", "grüße"); }
 
 kernel void vectors(global int *out, int n, float x) {
     *out = printf("%2.2v4hlf|%#v2hhx|%v3hd|%v2lu|\n", (float4)(1, 2, 3, 4) * x, (uchar2)(n, 0xfb), (short3)(-n, 0, n),

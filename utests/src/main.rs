@@ -61,7 +61,10 @@ fn seconds(text: &str) -> Result<Duration> {
 
 fn main() -> ExitCode {
     do_as_told().unwrap_or_else(|error| {
-        eprintln!("utest_run: {error:#}");
+        // A reader such as `head` may stop early.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            eprintln!("utest_run: {error:#}");
+        }
         ExitCode::FAILURE
     })
 }
@@ -74,7 +77,7 @@ fn do_as_told() -> Result<ExitCode> {
     }
     let names = choose(&options, &cases)?;
     if options.list {
-        // A reader such as `head` may stop early.
+        // The list is no less right if its reader stops early.
         let _ = writeln!(io::stdout(), "{}", names.join("\n"));
         return Ok(ExitCode::SUCCESS);
     }
@@ -83,13 +86,13 @@ fn do_as_told() -> Result<ExitCode> {
     // Opened now, so that a bad path does not cost a whole run.
     let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
     let junit_file = options.junit.as_ref().map(create).transpose()?;
-    println!("{title}");
+    writeln!(io::stdout(), "{title}")?;
 
     let reports = run(&options, &names)?;
     if let Some(mut file) = junit_file {
         file.write_all(junit::document(&title, &reports)?.as_bytes())?;
     }
-    Ok(summarise(&reports))
+    Ok(summarise(&reports)?)
 }
 
 fn find<'a>(cases: &'a [Case], name: &str) -> Result<&'a Case> {
@@ -112,7 +115,8 @@ fn choose(options: &Options, cases: &[Case]) -> Result<Vec<&'static str>> {
 /// Whether the case is listed for one of our own drivers.
 fn is_known_issue(name: &str) -> bool {
     let mut entries = KNOWN_FAILURES.lines().filter_map(|line| line.strip_prefix("utests/")).map(str::split_whitespace);
-    let is_ours = |targets: &str| targets.split(',').any(|target| !target.starts_with("intel:"));
+    let is_ours =
+        |targets: &str| targets.split(',').any(|target| target.starts_with("cruller") || target.starts_with('*'));
     let covers = |pattern: &str| match pattern.split_once('*') {
         Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => pattern == name,
@@ -127,15 +131,17 @@ fn run(options: &Options, names: &[&'static str]) -> Result<Vec<Report>> {
         command.arg("--worker");
         command
     };
-    Runner { command: &command, jobs: options.jobs.get(), timeout: options.timeout }.run(names)
+    let show = |report: &Report| writeln!(io::stdout(), "{report}");
+    Runner { command: &command, show: &show, jobs: options.jobs.get(), timeout: options.timeout }.run(names)
 }
 
-fn summarise(reports: &[Report]) -> ExitCode {
+fn summarise(reports: &[Report]) -> io::Result<ExitCode> {
     let failed: Vec<_> = reports.iter().filter(|report| report.is_failure()).map(|report| report.name).collect();
     let skipped = reports.iter().filter(|report| report.is_skip()).count();
     if !failed.is_empty() {
-        println!("Failed: {}", failed.join(" "));
+        writeln!(io::stdout(), "Failed: {}", failed.join(" "))?;
     }
-    println!("{} passed, {skipped} skipped, {} failed", reports.len() - skipped - failed.len(), failed.len());
-    if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let passed = reports.len() - skipped - failed.len();
+    writeln!(io::stdout(), "{passed} passed, {skipped} skipped, {} failed", failed.len())?;
+    Ok(if failed.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -7,6 +7,7 @@ use cruller_client::{Arg, Kernel, NdRange, Value};
 
 cases![
     work_item_functions_in_1d,
+    global_ids_pass_32_bits,
     work_item_functions_in_2d,
     work_item_functions_in_3d,
     work_item_functions_beyond_3d,
@@ -45,10 +46,11 @@ fn describe<const N: usize>(
 
 fn work_item_functions_in_1d(it: &Fixture) -> Result<()> {
     let kernel = it.kernel(LAUNCHES, "describe")?;
-    [1, 7, 8, 16, 17, 32, 33, 255, 256]
-        .into_iter()
-        .try_for_each(|local| describe(it, &kernel, [3], [local], [local]))?;
-    describe(it, &kernel, [2], [20], [(1 << 32) - 10])
+    [1, 7, 8, 16, 17, 32, 33, 255, 256].into_iter().try_for_each(|local| describe(it, &kernel, [3], [local], [local]))
+}
+
+fn global_ids_pass_32_bits(it: &Fixture) -> Result<()> {
+    describe(it, &it.kernel(LAUNCHES, "describe")?, [2], [20], [(1 << 32) - 10])
 }
 
 fn work_item_functions_in_2d(it: &Fixture) -> Result<()> {
@@ -116,6 +118,8 @@ fn arguments_of_every_size(it: &Fixture) -> Result<()> {
 
 /// They come to 1,013 bytes, and every device takes 1,024.
 fn a_thousand_small_arguments(it: &Fixture) -> Result<()> {
+    // The specification promises 255 at most.
+    it.require_cruller()?;
     let is_wide = |index: usize| index % 200 == 3;
     let declare = |index| format!(", {} a{index}", if is_wide(index) { "short" } else { "char" });
     let (parameters, stores): (String, String) =

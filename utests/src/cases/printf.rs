@@ -8,6 +8,7 @@ use std::os::fd::{AsFd, AsRawFd};
 
 cases![
     printf_of_scalars,
+    printf_of_text_beyond_ascii,
     printf_of_vectors,
     printf_of_doubles,
     printf_of_halves,
@@ -54,10 +55,16 @@ fn printf_of_scalars(it: &Fixture) -> Result<()> {
     let lines = [
         "-42|  +42|42   |052|0x002a|2A|-14|65494|-4398046511104||",
         "2.500000|2|2.|  2.50e+00|2.32831E-09|100|0x1.4p+1|-002.5|INF|",
-        "*|  a|grüße|cu|left  |100%|",
+        "*|  a|whole|cu|left  |100%|",
         "no arguments",
     ];
     expect_lines(it, "scalars", &lines)
+}
+
+fn printf_of_text_beyond_ascii(it: &Fixture) -> Result<()> {
+    // C leaves characters outside its basic set to the implementation.
+    it.require_cruller()?;
+    expect_lines(it, "beyond_ascii", &["grüße|"])
 }
 
 fn printf_of_vectors(it: &Fixture) -> Result<()> {

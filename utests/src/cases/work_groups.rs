@@ -1,13 +1,14 @@
 //! Work-items that cooperate: local memory, barriers and atomics.
 
 use crate::fixture::{Fixture, cases, expect_equal, kernels, random};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use cruller_client::sys::*;
 use cruller_client::{Local, NdRange};
 
 cases![
     barriers_in_a_loop,
     local_arrays_do_not_overlap,
+    a_kernels_local_memory_includes_its_arguments,
     a_barrier_orders_global_memory,
     atomics_on_global_memory,
     atomics_on_local_memory,
@@ -31,12 +32,21 @@ fn barriers_in_a_loop(it: &Fixture) -> Result<()> {
 fn local_arrays_do_not_overlap(it: &Fixture) -> Result<()> {
     let kernel = it.kernel(WORK_GROUPS, "three_arrays")?;
     let available = it.context.device().info(CL_DEVICE_LOCAL_MEM_SIZE)?.value::<u64>().min(64 << 10);
-    for count in [33, (available - 512) / 8] {
+    // A driver may take some for itself. Intel's rounds the arguments up to 1 KiB.
+    let spare = if it.require_cruller().is_ok() { 512 } else { 2048 };
+    for count in [33, (available - spare) / 8] {
         let (longs, range) = (Local(count as usize * 8), NdRange::grouped([33 * 4], [33]));
         let found = it.compute(&kernel, 33 * 4, &[&Local(33), &longs, &(count as u32)], range)?;
         expect_equal(&found, (0..33 * 4).map(|i| (32 - i % 33) * 4 + 100 + i / 33 * 3 + ((count - 1) << 32)))?;
-        assert!(kernel.group_info(CL_KERNEL_LOCAL_MEM_SIZE)?.value::<u64>() >= 33 + count * 8);
     }
+    Ok(())
+}
+
+fn a_kernels_local_memory_includes_its_arguments(it: &Fixture) -> Result<()> {
+    let kernel = it.kernel(WORK_GROUPS, "three_arrays")?;
+    kernel.set_args(&[&it.context.buffer::<u64>(1)?, &Local(33), &Local(8000)])?;
+    let (bytes, least) = (kernel.group_info(CL_KERNEL_LOCAL_MEM_SIZE)?.value::<u64>(), 2 * 33 + 33 + 8000);
+    ensure!(bytes >= least, "the arrays take {least} bytes, and the kernel reports {bytes}");
     Ok(())
 }
 

@@ -16,11 +16,13 @@ pub struct ImageShape {
     pub extent: [usize; 3],
     /// Of rows and of slices, in the memory that the image is made from.
     pub pitches: [usize; 2],
+    /// Given for each size that this type of image does not use.
+    pub unused_size: usize,
 }
 
 impl ImageShape {
     pub fn new(kind: cl_mem_object_type, extent: [usize; 3]) -> Self {
-        Self { kind, extent, pitches: [0; 2] }
+        Self { kind, extent, pitches: [0; 2], unused_size: 0 }
     }
 }
 
@@ -74,17 +76,24 @@ impl Context {
         &self,
         flags: cl_mem_flags,
         [image_channel_order, image_channel_data_type]: ImageFormat,
-        ImageShape { kind, extent, pitches }: ImageShape,
+        ImageShape { kind, extent, pitches, unused_size: unused }: ImageShape,
         parent: cl_mem,
         host: *mut c_void,
     ) -> Result<Image> {
         let format = cl_image_format { image_channel_order, image_channel_data_type };
+        let [image_height, image_depth, image_array_size] = match kind {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [unused, unused, extent[1]],
+            CL_MEM_OBJECT_IMAGE2D => [extent[1], unused, unused],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [extent[1], unused, extent[2]],
+            CL_MEM_OBJECT_IMAGE3D => [extent[1], extent[2], unused],
+            _ => [unused; 3],
+        };
         let descriptor = cl_image_desc {
             image_type: kind,
             image_width: extent[0],
-            image_height: extent[1],
-            image_depth: extent[2],
-            image_array_size: extent[if kind == CL_MEM_OBJECT_IMAGE1D_ARRAY { 1 } else { 2 }],
+            image_height,
+            image_depth,
+            image_array_size,
             image_row_pitch: pitches[0],
             image_slice_pitch: pitches[1],
             num_mip_levels: 0,

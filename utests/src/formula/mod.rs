@@ -27,6 +27,7 @@ pub struct Formula {
     /// All work-items of a group compute with the same operands, for which a compiler may choose other code.
     is_uniform: bool,
     needs_opencl_c_3: bool,
+    may_flush: bool,
 }
 
 impl Formula {
@@ -43,11 +44,17 @@ impl Formula {
             reference: Rc::new(move |operands, lane| reference(operands, lane).into()),
             is_uniform: false,
             needs_opencl_c_3: false,
+            may_flush: false,
         }
     }
 
     pub fn in_opencl_c_3(self) -> Self {
         Self { needs_opencl_c_3: true, ..self }
+    }
+
+    /// For a function that may take denormals for zeros on any device.
+    pub fn flushing(self) -> Self {
+        Self { may_flush: true, ..self }
     }
 
     /// Passes the samples of every operand through `domain`.

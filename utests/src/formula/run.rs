@@ -29,7 +29,9 @@ pub fn check(it: &Fixture, formulas: &[Formula]) -> Result<()> {
     let options = if formulas.iter().any(|formula| formula.needs_opencl_c_3) { opencl_c_3(it)? } else { "" };
     it.queue.run(&it.context.build(&kernel.source, options)?.kernel("formulas")?, &[&output, &input], range)?;
     let (output, flushed) = (it.queue.read(&output)?, flushed_types(it, &types)?);
-    trials.iter().zip(starts).try_for_each(|(trial, start)| trial.judge(&output[start..], &flushed))
+    trials.iter().zip(starts).try_for_each(|(trial, start)| {
+        trial.judge(&output[start..], if trial.formula.may_flush { &types } else { &flushed })
+    })
 }
 
 fn opencl_c_3(it: &Fixture) -> Result<&'static str> {

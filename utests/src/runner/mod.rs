@@ -5,6 +5,7 @@ pub mod worker;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use std::io;
 use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -55,12 +56,14 @@ const EXIT: &str = "process_exit";
 pub struct Runner<'a> {
     /// Starts a process that calls [`worker::serve`].
     pub command: &'a (dyn Fn() -> Command + Sync),
+    /// Takes each report as it comes. An error ends the run.
+    pub show: &'a (dyn Fn(&Report) -> io::Result<()> + Sync),
     pub jobs: usize,
     pub timeout: Duration,
 }
 
 impl Runner<'_> {
-    /// Prints each report as it comes, and returns them in the order of `names`.
+    /// Returns the reports in the order of `names`.
     pub fn run(&self, names: &[&'static str]) -> Result<Vec<Report>> {
         let waiting = Mutex::new(names.iter().copied());
         let job = || self.job(std::iter::from_fn(|| waiting.lock().unwrap().next()));
@@ -77,8 +80,7 @@ impl Runner<'_> {
         let (mut reports, mut idle) = (Vec::new(), None);
         let mut report = |name, verdict, start: Instant| {
             let report = Report { name, verdict, time: start.elapsed() };
-            println!("{report}");
-            reports.push(report);
+            (self.show)(&report).map(|()| reports.push(report))
         };
         for name in names {
             let mut worker = idle.take().map_or_else(|| Worker::start((self.command)()), Ok)?;
@@ -86,11 +88,11 @@ impl Runner<'_> {
             let verdict = worker.run(name, self.timeout)?;
             // A failure may leave the driver in any state, so the next case gets a new process.
             idle = matches!(verdict, Verdict::Pass | Verdict::Skip(_)).then_some(worker);
-            report(name, verdict, start);
+            report(name, verdict, start)?;
         }
         let start = Instant::now();
         if let Some(fault) = idle.map(|worker| worker.finish(self.timeout)).transpose()?.flatten() {
-            report(EXIT, Verdict::Lost(fault), start);
+            report(EXIT, Verdict::Lost(fault), start)?;
         }
         Ok(reports)
     }
@@ -132,7 +134,8 @@ mod tests {
     }
 
     fn lines(names: &[&'static str], jobs: usize, timeout: Duration) -> Vec<String> {
-        Runner { command: &unruly_worker, jobs, timeout }.run(names).unwrap().iter().map(Report::to_string).collect()
+        let runner = Runner { command: &unruly_worker, show: &|_| Ok(()), jobs, timeout };
+        runner.run(names).unwrap().iter().map(Report::to_string).collect()
     }
 
     #[test]

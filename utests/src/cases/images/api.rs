@@ -1,14 +1,15 @@
 //! What images and samplers say about themselves, and the errors of their calls.
 
-use super::{BUFFER, KINDS, LINES, PLANE, PLANES, VOLUME, require_images};
-use crate::fixture::{Fixture, cases, expect_equal, expect_error, kernels};
-use anyhow::{Result, ensure};
+use super::{BUFFER, KINDS, Kind, LINES, PLANE, PLANES, VOLUME, require_images};
+use crate::fixture::{Fixture, cases, expect_equal, expect_error, kernels, random};
+use anyhow::{Context, Result, ensure};
 use cruller_client::sys::*;
 use cruller_client::{Arg, ImageFormat, ImageShape};
 
 cases![
     the_required_image_formats_are_offered,
     images_and_samplers_describe_themselves,
+    an_image_ignores_the_sizes_that_it_does_not_use,
     invalid_images_and_samplers_are_refused,
     invalid_commands_on_images_are_refused,
     unsuitable_image_arguments_are_refused,
@@ -55,6 +56,19 @@ fn images_and_samplers_describe_themselves(it: &Fixture) -> Result<()> {
     expect_equal(&sampler.info(CL_SAMPLER_NORMALIZED_COORDS)?.values(), [CL_TRUE])?;
     expect_equal(&sampler.info(CL_SAMPLER_ADDRESSING_MODE)?.values(), [CL_ADDRESS_MIRRORED_REPEAT])?;
     expect_equal(&sampler.info(CL_SAMPLER_FILTER_MODE)?.values(), [CL_FILTER_LINEAR])
+}
+
+fn an_image_ignores_the_sizes_that_it_does_not_use(it: &Fixture) -> Result<()> {
+    require_images(it)?;
+    let buffer = it.context.buffer::<u32>(200)?;
+    let check = |kind: Kind| {
+        let parent = (kind.code == BUFFER.code).then(|| buffer.raw());
+        let image = it.context.image(0, BYTES, ImageShape { unused_size: 7, ..kind.shape() }, parent)?;
+        let texels = random::<u8>(1, 4 * kind.extent.iter().product::<usize>());
+        it.queue.write_image(&image, image.whole(), &texels)?;
+        expect_equal(&it.queue.read_image(&image, image.whole())?, texels)
+    };
+    KINDS.into_iter().try_for_each(|kind| check(kind).with_context(|| format!("in a {} image", kind.name)))
 }
 
 fn invalid_images_and_samplers_are_refused(it: &Fixture) -> Result<()> {

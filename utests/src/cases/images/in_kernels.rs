@@ -1,7 +1,7 @@
 //! `read_image*` and `write_image*`, for every type of image and every format that the device offers for it.
 
 use super::reference::{Class, Color, Format, Modes, Picture};
-use super::{BUFFER, KINDS, Kind, PLANE, PLANES, VOLUME, require_images, upload};
+use super::{BUFFER, KINDS, Kind, PLANE, PLANES, VOLUME, check_formats, require_images, upload};
 use crate::fixture::{Case, Fixture, Skip, kernels};
 use anyhow::{Context, Result, ensure};
 use cruller_client::sys::*;
@@ -100,8 +100,7 @@ impl Subject {
         let mut formats: Vec<_> = it.context.image_formats(flags, self.kind.code)?.into_iter().map(Format).collect();
         formats.retain(|it| it.bytes() > 0 && it.class() == self.class() && (it.0[0] == CL_DEPTH) == self.is_depth());
         ensure!(!formats.is_empty(), Skip("the device has no such format"));
-        let run = |format| check(Picture::random(self.kind, format, 1)).with_context(|| format!("with {format:x?}"));
-        formats.into_iter().try_for_each(run)
+        check_formats(self.kind, &formats, check)
     }
 
     fn pack<T: bytemuck::Pod>(self, it: &Fixture, points: impl IntoIterator<Item = [T; 4]>) -> Result<Buffer<T>> {

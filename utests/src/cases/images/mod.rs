@@ -10,7 +10,7 @@ use crate::fixture::{Case, Fixture, Skip};
 use anyhow::{Result, ensure};
 use cruller_client::sys::*;
 use cruller_client::{Image, ImageShape};
-use reference::Picture;
+use reference::{Format, Picture};
 
 /// A type of image, with a size that is no multiple of a tile and spans several.
 #[derive(Clone, Copy)]
@@ -43,6 +43,14 @@ pub fn cases() -> Vec<Case> {
 fn require_images(it: &Fixture) -> Result<()> {
     ensure!(it.context.device().info(CL_DEVICE_IMAGE_SUPPORT)?.value::<u32>() != 0, Skip("the device has no images"));
     Ok(())
+}
+
+/// Runs `check` on a picture of each format. A failure lists all that fail, since they point to the cause.
+fn check_formats(kind: Kind, formats: &[Format], check: impl Fn(Picture) -> Result<()>) -> Result<()> {
+    let failure = |&format: &Format| check(Picture::random(kind, format, 1)).err().map(|error| (format.0, error));
+    let (failed, errors): (Vec<_>, Vec<_>) = formats.iter().filter_map(failure).unzip();
+    let Some(first) = errors.into_iter().next() else { return Ok(()) };
+    Err(first.context(format!("with {} of {} formats, {failed:x?}; with the first", failed.len(), formats.len())))
 }
 
 /// An image with the picture's contents.

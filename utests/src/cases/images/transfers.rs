@@ -1,7 +1,7 @@
 //! Reads, writes, copies, fills and maps of images. Each case also checks that the texels around a region stay.
 
-use super::reference::{Class, Format, Picture};
-use super::{BUFFER, KINDS, Kind, require_images, upload};
+use super::reference::{Class, Color, Format, Picture};
+use super::{BUFFER, KINDS, Kind, check_formats, require_images, upload};
 use crate::fixture::{Case, Fixture, expect_equal, random};
 use anyhow::{Context, Result, ensure};
 use cruller_client::sys::*;
@@ -10,17 +10,21 @@ use cruller_client::{Event, HostMemory, Image, ImageBox, ImageShape};
 type Check = fn(&Fixture, Picture) -> Result<()>;
 
 pub fn cases() -> Vec<Case> {
-    let checks: [(_, Check); 5] = [
+    let checks: [(_, Check); 6] = [
         ("copy", copy),
         ("copy_with_buffer", copy_with_buffer),
         ("fill", fill),
+        ("fill_saturated", fill_saturated),
         ("map", map),
         ("host_memory", host_memory),
     ];
     let case = |kind: Kind, (name, check): (&str, Check)| {
-        let every_format = name == "fill";
+        let (every_format, only_cruller) = (name.starts_with("fill"), name == "fill_saturated");
         Case::generated(format!("image.{name}.{}", kind.name), move |it| {
             require_images(it)?;
+            if only_cruller {
+                it.require_cruller()?;
+            }
             let mut formats: Vec<_> =
                 it.context.image_formats(CL_MEM_READ_ONLY, kind.code)?.into_iter().map(Format).collect();
             formats.retain(|format| format.bytes() > 0);
@@ -28,8 +32,7 @@ pub fn cases() -> Vec<Case> {
                 formats.sort_by_key(|format| format.bytes());
                 formats.dedup_by_key(|format| format.bytes());
             }
-            let run = |format| check(it, Picture::random(kind, format, 1)).with_context(|| format!("with {format:x?}"));
-            formats.into_iter().try_for_each(run)
+            check_formats(kind, &formats, |picture| check(it, picture))
         })
     };
     let pairs = KINDS.into_iter().flat_map(|kind| checks.map(|check| (kind, check)));
@@ -102,19 +105,34 @@ fn copy_with_buffer(it: &Fixture, mut picture: Picture) -> Result<()> {
     Ok(())
 }
 
+/// With a colour in the range of every format, which may be rounded either way.
 fn fill(it: &Fixture, picture: Picture) -> Result<()> {
-    let (format, part) = (picture.format, boxes(picture.kind.extent)[0]);
-    let color = match format.class() {
+    let color = match picture.format.class() {
+        Class::Float => [0.3125, 0.625, 0.125, 0.875],
+        Class::Signed => [-5.0, 100.0, -128.0, 17.0],
+        Class::Unsigned => [5.0, 100.0, 255.0, 17.0],
+    };
+    fill_with(it, &picture, color, 2.0 * picture.format.precision())
+}
+
+/// The colour is rounded and saturated as `write_image*` does it. The specification says only that it is converted.
+fn fill_saturated(it: &Fixture, picture: Picture) -> Result<()> {
+    let color = match picture.format.class() {
         Class::Float => [0.3125, -0.625, 1.5, 0.875],
         Class::Signed => [-5.0, 300.0, -70_000.0, 17.0],
         Class::Unsigned => [5.0, 300.0, 70_000.0, 17.0],
     };
+    fill_with(it, &picture, color, picture.format.precision())
+}
+
+fn fill_with(it: &Fixture, picture: &Picture, color: Color, tolerance: f64) -> Result<()> {
+    let (format, part) = (picture.format, boxes(picture.kind.extent)[0]);
     both_ways(it, |run| {
-        let (image, mut expected) = (upload(it, CL_MEM_READ_ONLY, &picture)?, picture.clone());
+        let (image, mut expected) = (upload(it, CL_MEM_READ_ONLY, picture)?, picture.clone());
         run(&|| it.queue.fill_image(&image, part, color.map(|it| format.class().bits(it))))?;
         let texel = it.queue.read_image(&image, (part.0, [1; 3]))?;
         let (found, wanted) = (format.decode(&texel), format.saturate(color));
-        let agrees = (0..4).all(|it| (found[it] - wanted[it]).abs() <= format.precision());
+        let agrees = (0..4).all(|it| (found[it] - wanted[it]).abs() <= tolerance);
         ensure!(agrees, "the colour is {found:?}, and should be {wanted:?}");
         expected.set(part, &texel.repeat(part.1.iter().product()));
         expect_contents(it, &image, &expected)

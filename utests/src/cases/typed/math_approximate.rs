@@ -146,7 +146,7 @@ fn reduced(call: &str, reference: fn(f64, f64) -> f64) -> Vec<Formula> {
     let half = form("half", |value| Expected::Ulps(value, 8192.0)).over(&[0, 1], defined);
     let native = form("native", |value| Expected::Within(value, 2e-3 * value.abs().max(1.0)));
     let native = native.over(&[0, 1], |_, rng| Number::Float((0.25 + rng.f32()).into()));
-    [half.at(&[1, 3]), native.at_every_width()].concat()
+    [half.at(&[1, 3]).into_iter().map(Formula::flushing).collect(), native.at_every_width()].concat()
 }
 
 fn acosh(a: f64) -> f64 {
