@@ -15,20 +15,23 @@ pub enum Driver {
     /// Ours, through system calls.
     CrullerDrm,
     Intel,
+    /// Runs on the CPU, with no model.
+    Pocl,
 }
 
 impl Driver {
-    /// The value of `cruller run --driver`.
+    /// As in `tests/known-failures.txt` and, for those on the model, `cruller run --driver`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Cruller => "cruller",
             Self::CrullerDrm => "cruller-drm",
             Self::Intel => "intel",
+            Self::Pocl => "pocl",
         }
     }
 }
 
-/// A driver on the model of a device.
+/// A driver on the model of a device, or PoCL on the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub driver: Driver,
@@ -42,6 +45,8 @@ impl fmt::Display for Target {
 }
 
 impl Target {
+    pub const POCL: Self = Self { driver: Driver::Pocl, device: "cpu" };
+
     pub const fn cruller(device: &'static str) -> Self {
         Self { driver: Driver::Cruller, device }
     }
@@ -57,9 +62,13 @@ impl Target {
     /// A command that runs `program` on this target, under a time limit and with no cache of compiled programs.
     pub fn command(self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
-        command.args(["--kill-after=10s", TIME_LIMIT]).arg(binary("cruller"));
-        command.args(["run", "--device", self.device, "--driver", self.driver.name(), "--"]).arg(program);
-        command.env("CRULLER_CACHE", "off").env("PYOPENCL_NO_CACHE", "1").stdin(Stdio::null());
+        command.args(["--kill-after=10s", TIME_LIMIT]);
+        if self.driver == Driver::Pocl {
+            command.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd").env("POCL_KERNEL_CACHE", "0");
+        } else {
+            command.arg(binary("cruller")).args(["run", "--device", self.device, "--driver", self.driver.name(), "--"]);
+        }
+        command.arg(program).env("CRULLER_CACHE", "off").env("PYOPENCL_NO_CACHE", "1").stdin(Stdio::null());
         command
     }
 }

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::{Outcome, Target, binary, finish, is_full};
+use crate::{Driver, Finished, Outcome, Target, binary, finish, is_full};
 
 /// A prime, so that the sample keeps in step with no list of types or widths.
 const SAMPLE_STEP: usize = 13;
@@ -11,7 +11,7 @@ pub fn command(target: Target) -> Command {
     target.command(binary("utest_run"))
 }
 
-fn listed() -> Vec<String> {
+pub fn listed() -> Vec<String> {
     let output = Command::new(binary("utest_run")).arg("-l").output().expect("utest_run starts");
     String::from_utf8_lossy(&output.stdout).lines().map(str::to_owned).collect()
 }
@@ -40,6 +40,24 @@ pub struct Results {
 
 /// Panics unless each case is reported, the GPU never hangs and the model executes something.
 pub fn run(command: &mut Command, names: &[String]) -> Results {
+    let (finished, results) = read_report(command, names);
+    assert!(!finished.stderr.contains("GPU hang"), "{}", finished.failure("the GPU hung"));
+    assert!(!finished.walkers.is_empty(), "{}", finished.failure("the model executed no walker"));
+    results
+}
+
+/// For another driver, which may hang the GPU in a case that fails. Panics unless that driver runs each case.
+pub fn run_on_peer(target: Target, names: &[String]) -> Results {
+    let (finished, results) = read_report(&mut command(target), names);
+    let is_the_peer = match target.driver {
+        Driver::Pocl => finished.stdout.contains(" on Portable Computing Language"),
+        _ => finished.stdout.contains(" on Intel(R) OpenCL") && !finished.walkers.is_empty(),
+    };
+    assert!(is_the_peer, "{}", finished.failure(&format!("the cases did not run on {target}")));
+    results
+}
+
+fn read_report(command: &mut Command, names: &[String]) -> (Finished, Results) {
     let finished = finish(command.args(names.iter().flat_map(|name| ["-c", name])));
     let mut results = Results::default();
     for (verdict, rest) in finished.stdout.lines().filter_map(|line| line.split_once(' ')) {
@@ -53,7 +71,5 @@ pub fn run(command: &mut Command, names: &[String]) -> Results {
     }
     let is_whole = results.outcomes.len() + results.skips.len() == names.len();
     assert!(is_whole, "{}", finished.failure("the report does not match the cases"));
-    assert!(!finished.stderr.contains("GPU hang"), "{}", finished.failure("the GPU hung"));
-    assert!(!finished.walkers.is_empty(), "{}", finished.failure("the model executed no walker"));
-    results
+    (finished, results)
 }

@@ -1,12 +1,77 @@
-//! Our own OpenCL clients, in-process on the model and through real system calls.
+//! Our own OpenCL clients, in-process on the model and through real system calls, and on two other drivers.
 
 use cruller_tests::{Target, binary, check_suite, finish, is_full, report, utests};
-use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+/// For the other drivers in every run. Some are known to fail, and `image.read_f.2d` has constant samplers.
+const FEW: &[&str] = &[
+    "invalid_ndranges_are_refused",
+    "invalid_transfers_change_nothing",
+    "local_arrays_do_not_overlap",
+    "images_and_samplers_pass_through_calls",
+    "image.read_f.2d",
+    "image.write_i.1d_array",
+    "image.copy.2d",
+    "image.fill.2d",
+    "atomic.add_global.int",
+    "integer.abs.char",
+    "math.round.float",
+    "operator.divide.double",
+];
+
+/// With [`FEW`], one of each generated family. They are named, so that a new case does not shift the sample.
+const OTHER_FAMILIES: &[&str] = &[
+    "async_copy.char3",
+    "c11_atomic.generic_acq_rel.int",
+    "common.max.double",
+    "components.char8",
+    "convert.ushort.int",
+    "geometric.dot.float",
+    "half_storage.round.float",
+    "long_bytes.extract_indexed.long",
+    "private_array.char4",
+    "reinterpret.char4",
+    "relational.isgreaterequal.float",
+    "shuffle.one.double2",
+    "struct.aligned.double3",
+    "vector_access.vload_local.char",
+    "work_group.collectives.int",
+];
+
+fn lacking_extensions(device: &str) -> &'static [&'static str] {
+    match device {
+        "ivb" => &["cl_khr_fp16", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
+        "icl" => &["cl_khr_fp64"],
+        _ => &[],
+    }
+}
 
 fn check(target: Target, names: &[String]) {
-    let results = utests::run(&mut utests::command(target), names);
-    let reasons = BTreeSet::from_iter(results.skips.iter().map(|(_, reason)| reason));
-    report(&format!("utests on {target}: {} skipped, because of {reasons:?}", results.skips.len()));
+    let mut results = utests::run(&mut utests::command(target), names);
+    let is_lacking = |extension: &str| lacking_extensions(target.device).contains(&extension);
+    let is_excused = |(_, reason): &&(_, String)| reason.strip_prefix("the device lacks ").is_some_and(is_lacking);
+    let (excused, others): (Vec<_>, Vec<_>) = results.skips.iter().partition(is_excused);
+    report(&format!("utests on {target}: {} skipped for features that the device lacks", excused.len()));
+    results.outcomes.extend(others.into_iter().map(|(name, reason)| (name.clone(), Err(format!("skip: {reason}")))));
+    check_suite("utests", target, results.outcomes);
+}
+
+/// `./test --full` adds the single cases, the other families, and the image cases whose names end with `image_suffix`.
+fn check_peer(target: Target, image_suffix: &str) {
+    let is_added = |name: &str| {
+        !name.contains('.')
+            || OTHER_FAMILIES.contains(&name)
+            || name.starts_with("image.") && name.ends_with(image_suffix)
+    };
+    let mut names = utests::listed();
+    let unknown = [FEW, OTHER_FAMILIES].concat().into_iter().find(|name| !names.iter().any(|listed| listed == name));
+    assert_eq!(unknown, None, "the sample names a case that does not exist");
+    names.retain(|name| FEW.contains(&name.as_str()) || is_full() && is_added(name));
+    let results = utests::run_on_peer(target, &names);
+    let skip = results.skips.iter().find(|(name, _)| FEW.contains(&name.as_str()));
+    assert_eq!(skip, None, "{target} has what the small sample needs");
+    report(&format!("utests on {target}: {} skipped", results.skips.len()));
     check_suite("utests", target, results.outcomes);
 }
 
@@ -36,6 +101,26 @@ fn through_system_calls_with_soft_pinning() {
 #[test]
 fn through_system_calls_with_relocations() {
     check(Target::cruller_drm("ivb"), &utests::single_cases());
+}
+
+#[test]
+fn on_intels_driver() {
+    check_peer(Target::intel("skl"), "");
+}
+
+#[test]
+fn on_pocl() {
+    check_peer(Target::POCL, ".2d");
+}
+
+#[test]
+fn a_reader_that_stops_early_ends_the_run_quietly() {
+    let mut command = utests::command(Target::cruller("skl"));
+    let mut child = command.arg("-a").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let title = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(title.contains("(model)"), "{title}");
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stderr)), (Some(1), ""));
 }
 
 #[test]
