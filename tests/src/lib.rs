@@ -16,6 +16,8 @@ use std::path::{Path, PathBuf};
 pub use known_failures::{Outcome, check_suite};
 pub use target::{Driver, Finished, Target, finish};
 
+pub const DEVICES: [&str; 12] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl", "icl", "ehl"];
+
 /// Whether this is `./test --full`.
 pub fn is_full() -> bool {
     env::var_os("CRULLER_TEST_FULL").is_some_and(|value| !value.is_empty())

@@ -50,6 +50,21 @@ fn ivb() {
 }
 
 #[test]
+fn hsw() {
+    run_profile("hsw", LEAST_PASSES - NEED_FP16 - NEED_INT64_ATOMICS);
+}
+
+#[test]
+fn bdw() {
+    run_profile("bdw", LEAST_PASSES);
+}
+
+#[test]
+fn chv() {
+    run_profile("chv", LEAST_PASSES - NEED_INT64_ATOMICS);
+}
+
+#[test]
 fn icl() {
     run_profile("icl", LEAST_PASSES - NEED_FP64);
 }

@@ -174,13 +174,21 @@ fn random_kernels_agree_with_the_host() {
     compare_with_the_host(seeds("0..36").map(Case::generate), |program| modes(program, "skl,ivb,icl"));
 }
 
+#[test]
+fn the_other_devices_agree_with_the_host() {
+    let usual = if cruller_tests::is_full() { "0..84" } else { "0..6" };
+    compare_with_the_host(seeds(usual).map(Case::generate), |program| {
+        modes(program, "byt,hsw,bdw,chv,bxt,kbl,glk,cfl,ehl")
+    });
+}
+
 /// Each of these devices has rules of its own for doubles.
 #[test]
 fn kernels_with_doubles_agree_with_the_host() {
     compare_with_the_host(seeds("0..12").map(Case::with_doubles), |program| {
         let has_doubles =
             |mode: &Mode| mode.target.is_none_or(|target| target.device.parse::<Device>().unwrap().has_fp64);
-        modes(program, "skl,ivb,hsw,bxt").into_iter().filter(has_doubles).collect()
+        modes(program, "skl,ivb,hsw,bxt,bdw,chv").into_iter().filter(has_doubles).collect()
     });
 }
 

@@ -1,6 +1,6 @@
 //! Our own OpenCL clients, in-process on the model and through real system calls, and on two other drivers.
 
-use cruller_tests::{Target, binary, check_suite, finish, is_full, report, utests};
+use cruller_tests::{DEVICES, Target, binary, check_suite, finish, is_full, report, utests};
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
@@ -41,8 +41,10 @@ const OTHER_FAMILIES: &[&str] = &[
 
 fn lacking_extensions(device: &str) -> &'static [&'static str] {
     match device {
-        "ivb" => &["cl_khr_fp16", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
+        "ivb" | "byt" | "hsw" => &["cl_khr_fp16", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
+        "chv" | "bxt" | "glk" => &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
         "icl" => &["cl_khr_fp64"],
+        "ehl" => &["cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
         _ => &[],
     }
 }
@@ -88,6 +90,15 @@ fn on_ivb() {
 #[test]
 fn on_icl() {
     check(Target::cruller("icl"), &utests::chosen(8));
+}
+
+/// Broadwell's narrower messages make it the least like the three above.
+#[test]
+fn on_the_other_devices() {
+    let others = DEVICES.into_iter().enumerate().filter(|(_, device)| !["skl", "ivb", "icl"].contains(device));
+    for (start, device) in others.filter(|&(_, device)| is_full() || device == "bdw") {
+        check(Target::cruller(device), &[utests::single_cases(), utests::sample(start)].concat());
+    }
 }
 
 #[test]

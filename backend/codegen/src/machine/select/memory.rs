@@ -104,10 +104,8 @@ impl Selector<'_, '_> {
         for (part, &result) in spread.places(response, results.chunks(width).map(<[_]>::len)).zip(results) {
             if uniform {
                 self.define_from_register(result, part);
-            } else if width > 1 {
-                self.insts.push(Inst::alu(Opcode::Mov, spread.exec, Arg::lanes(result), &[part]));
             } else {
-                self.alu(Opcode::Mov, Arg::lanes(result), &[part]);
+                self.insts.push(Inst::alu(Opcode::Mov, spread.exec, Arg::lanes(result), &[part]));
             }
         }
     }
