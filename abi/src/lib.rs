@@ -13,6 +13,7 @@ pub mod pointer;
 pub mod printf;
 pub mod program;
 pub mod protocol;
+pub mod recording;
 pub mod worker;
 
 pub use build_id::BuildId;

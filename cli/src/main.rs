@@ -2,7 +2,10 @@
 
 mod compile;
 mod disasm;
+mod doctor;
+mod replay;
 mod run;
+mod witness;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -20,6 +23,12 @@ enum Cruller {
     Compile(compile::Arguments),
     /// Disassemble a program binary or raw machine code
     Disasm(disasm::Arguments),
+    /// Check the GPU and all that Cruller needs, and say how to mend what is wrong
+    Doctor(doctor::Arguments),
+    /// Run a recording on the model, and show where the results differ
+    Replay(replay::Arguments),
+    /// List the forms that Cruller emits, and which other driver has used each on the model
+    Witness(witness::Arguments),
     /// Measure Cruller beside its peers and print the ratios
     #[command(disable_help_flag = true)]
     Bench {
@@ -33,6 +42,9 @@ fn main() -> ExitCode {
         Cruller::Run(arguments) => run::run(arguments),
         Cruller::Compile(arguments) => compile::run(arguments),
         Cruller::Disasm(arguments) => disasm::run(arguments),
+        Cruller::Doctor(arguments) => doctor::run(arguments),
+        Cruller::Replay(arguments) => replay::run(arguments),
+        Cruller::Witness(arguments) => witness::run(arguments),
         Cruller::Bench { arguments } => bench(&arguments),
     };
     result.unwrap_or_else(|error| {

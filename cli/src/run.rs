@@ -1,7 +1,7 @@
 //! `cruller run`: chooses a program's OpenCL driver and GPU through its environment.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::{env, iter};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 use cruller_drm::{Gpu, RenderNode};
 use cruller_isa::Device;
 use cruller_isa::device::{Generation, Platform};
@@ -30,19 +31,30 @@ pub struct Arguments {
     /// Append a JSON line for each walker that the model runs
     #[arg(long, value_name = "FILE")]
     stats: Option<PathBuf>,
+    /// Collect the forms of instruction, message and state that the model meets, for `cruller witness`
+    #[arg(long, value_name = "DIRECTORY", env = "CRULLER_FORMS")]
+    forms: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Driver {
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Driver {
     /// Cruller
     Cruller,
     /// Cruller's real-hardware path, system calls and all, on the model
     CrullerDrm,
     /// Intel's installed OpenCL driver, on the model
     Intel,
+    /// Mesa's installed OpenGL driver, on the model, for compute shaders; there is then no OpenCL driver
+    Mesa,
+}
+
+impl Driver {
+    pub fn forms_in(self, directory: &Path) -> PathBuf {
+        directory.join(self.to_possible_value().expect("each has a name").get_name()).with_extension("forms")
+    }
 }
 
 /// Becomes the program, so that its signals and its status are the caller's to see. Returns only if it cannot start.
@@ -54,16 +66,25 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let mut command = Command::new(program);
     configure(command.args(rest), arguments.driver, model, arguments.stats.as_deref())?;
+    if let Some(directory) = arguments.forms {
+        fs::create_dir_all(&directory).with_context(|| format!("cannot make {}", directory.display()))?;
+        command.env(Options::FORMS_VARIABLE, arguments.driver.forms_in(&path::absolute(directory)?));
+    }
     let error = command.exec();
     eprintln!("cruller: cannot run {}: {error}", program.display());
     // The statuses of a shell.
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
 }
 
+pub fn model_in_environment() -> Result<Option<Device>> {
+    let value = env::var(DEVICE_VARIABLE).unwrap_or_default();
+    value.strip_prefix("model:").map(str::parse).transpose().context(DEVICE_VARIABLE)
+}
+
 /// `None` stands for the real GPU.
 fn default_model(driver: Driver) -> Result<Option<Device>> {
-    if let Some(name) = env::var(DEVICE_VARIABLE).ok().as_deref().and_then(|value| value.strip_prefix("model:")) {
-        return name.parse().map(Some).context(DEVICE_VARIABLE);
+    if let Some(device) = model_in_environment()? {
+        return Ok(Some(device));
     }
     let is_supported = |node| Gpu::new(Arc::new(node)).pci_id().is_ok_and(|id| Device::from_pci_id(id).is_some());
     if driver != Driver::Cruller {
@@ -78,16 +99,24 @@ fn default_model(driver: Driver) -> Result<Option<Device>> {
 
 /// Makes `driver` the command's only OpenCL driver, on the given model or else on the real GPU.
 fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
-    let icd = if driver == Driver::Intel {
-        ensure!(Path::new(INTEL_ICD).exists(), "{INTEL_ICD} is missing; install the package intel-opencl-icd");
-        if let Some(device) = model.filter(|device| device.generation < Generation::Gen8) {
-            bail!("Intel's driver starts at Broadwell, and so does not drive {device}");
+    let icd = match driver {
+        Driver::Cruller | Driver::CrullerDrm => beside_us("libcruller.so")?,
+        Driver::Intel => {
+            ensure!(Path::new(INTEL_ICD).exists(), "{INTEL_ICD} is missing; install the package intel-opencl-icd");
+            if let Some(device) = model.filter(|device| device.generation < Generation::Gen8) {
+                bail!("Intel's driver starts at Broadwell, and so does not drive {device}");
+            }
+            INTEL_ICD.into()
         }
-        command.env(Options::RULES_VARIABLE, "common");
-        INTEL_ICD.into()
-    } else {
-        beside_us("libcruller.so")?
+        Driver::Mesa => {
+            // The model has no display.
+            command.env("EGL_PLATFORM", "surfaceless").env("PIGLIT_PLATFORM", "surfaceless_egl");
+            "/dev/null".into()
+        }
     };
+    if matches!(driver, Driver::Intel | Driver::Mesa) {
+        command.env(Options::RULES_VARIABLE, "common");
+    }
     // The loader, ocl-icd, takes a library or an .icd file here as well as a directory.
     command.env("OCL_ICD_VENDORS", icd).env_remove("OCL_ICD_FILENAMES").env_remove(DEVICE_VARIABLE);
     match model {

@@ -61,13 +61,18 @@ impl Buffer {
 
     /// Maps the whole buffer. This does not wait for the GPU.
     pub fn map(&self, mode: MapMode) -> io::Result<Mapping> {
-        let flags = match mode {
-            MapMode::WriteBack => i915::mmap_offset::WB,
-            MapMode::WriteCombined => i915::mmap_offset::WC,
+        let (gpu, handle, size) = (&self.handle.gpu, self.handle(), self.size);
+        let is_combined = mode == MapMode::WriteCombined;
+        let pages = if gpu.maps_by_offset()? {
+            let flags = if is_combined { i915::mmap_offset::WC } else { i915::mmap_offset::WB };
+            let offset = gpu.request(i915::GemMmapOffset { handle, flags, ..Default::default() })?.offset;
+            Pages::OfTheFile(gpu.node.mmap(offset, size as usize)?)
+        } else {
+            let flags = if is_combined { i915::mmap::WC } else { 0 };
+            let address = gpu.request(i915::GemMmap { handle, size, flags, ..Default::default() })?.addr_ptr;
+            Pages::FromTheKernel(address as usize)
         };
-        let offset =
-            self.handle.gpu.request(i915::GemMmapOffset { handle: self.handle(), flags, ..Default::default() })?.offset;
-        Ok(Mapping { pages: self.handle.gpu.node.mmap(offset, self.size as usize)?, _handle: self.handle.clone() })
+        Ok(Mapping { pages, size: size as usize, _handle: self.handle.clone() })
     }
 
     /// Sleeps until no submission uses the buffer, and says whether that came about in time.
@@ -110,17 +115,36 @@ impl Drop for Handle {
 ///
 /// An access outside the mapping, or a misaligned word, panics.
 pub struct Mapping {
-    pages: MmapRaw,
+    pages: Pages,
+    size: usize,
     _handle: Arc<Handle>,
+}
+
+enum Pages {
+    OfTheFile(MmapRaw),
+    /// The address of a mapping that an ioctl made.
+    FromTheKernel(usize),
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        if let Pages::FromTheKernel(address) = self.pages {
+            // SAFETY: the range is this mapping's own, and nothing borrows from it. Only a wrong range could fail.
+            let _ = unsafe { rustix::mm::munmap(address as *mut _, self.size) };
+        }
+    }
 }
 
 impl Mapping {
     pub fn as_ptr(&self) -> *mut u8 {
-        self.pages.as_mut_ptr()
+        match &self.pages {
+            Pages::OfTheFile(pages) => pages.as_mut_ptr(),
+            Pages::FromTheKernel(address) => *address as *mut u8,
+        }
     }
 
     pub fn size(&self) -> usize {
-        self.pages.len()
+        self.size
     }
 
     pub fn read(&self, offset: usize, bytes: &mut [u8]) {

@@ -3,7 +3,7 @@
 use std::io;
 
 use crate::i915::{self, Domains, ExecFlags, ObjectFlags, context_param};
-use crate::{Buffer, Gpu};
+use crate::{Buffer, Errno, Gpu};
 
 /// A hardware context: pipeline state that lasts from batch to batch, and an order for those batches.
 pub struct Context {
@@ -44,15 +44,17 @@ pub struct Relocation {
 }
 
 impl Context {
-    /// After a hang the context refuses batches with `EIO`, where by default it would run them on wiped state.
+    /// After a hang the context refuses batches with `EIO`. On a kernel too old for that, it runs them on wiped state.
     pub fn new(gpu: &Gpu) -> io::Result<Self> {
         // SAFETY: there are no extensions to point to.
         let id = unsafe { gpu.request_with_pointers(i915::ContextCreate::default()) }?.ctx_id;
         let context = Self { gpu: gpu.clone(), id };
         let request = i915::ContextSetParam { ctx_id: id, size: 0, param: context_param::RECOVERABLE, value: 0 };
         // SAFETY: this parameter's value is a number.
-        unsafe { gpu.request_with_pointers(request) }?;
-        Ok(context)
+        match unsafe { gpu.request_with_pointers(request) } {
+            Err(error) if Errno::from_io_error(&error) != Some(Errno::INVAL) => Err(error),
+            _ => Ok(context),
+        }
     }
 
     /// In bytes.

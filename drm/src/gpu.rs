@@ -1,15 +1,16 @@
 //! An open GPU, and what the kernel says about it.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::Node;
 use crate::i915::{self, PlainRequest, Request, param};
+use crate::{Errno, Node};
 
 /// An open GPU, real or modelled. Clones share the one device file.
 #[derive(Clone)]
 pub struct Gpu {
     pub(crate) node: Arc<dyn Node>,
+    maps_by_offset: Arc<OnceLock<bool>>,
 }
 
 /// The execution units left after fusing.
@@ -29,7 +30,7 @@ impl Gpu {
     pub const MODEL_DESCRIPTION: &str = "Cruller GPU model";
 
     pub fn new(node: Arc<dyn Node>) -> Self {
-        Self { node }
+        Self { node, maps_by_offset: Arc::default() }
     }
 
     /// Sends a request, and returns its argument as the kernel left it.
@@ -43,9 +44,14 @@ impl Gpu {
     /// # Safety
     /// Each pointer in `argument` is valid for what the kernel does with it.
     pub unsafe fn request_with_pointers<R: Request>(&self, mut argument: R) -> io::Result<R> {
-        // SAFETY: `R::CODE` names the type of `argument`; the caller vouches for what it points to.
-        unsafe { self.node.ioctl(R::CODE, (&raw mut argument).cast()) }?;
-        Ok(argument)
+        loop {
+            // SAFETY: `R::CODE` names the type of `argument`; the caller vouches for what it points to.
+            match unsafe { self.node.ioctl(R::CODE, (&raw mut argument).cast()) } {
+                // i915 gives up a wait for a signal, and asks for a second try when it loses a race for its locks.
+                Err(Errno::INTR | Errno::AGAIN) => {}
+                result => return Ok(result.map(|()| argument)?),
+            }
+        }
     }
 
     /// One of [`i915::param`].
@@ -67,6 +73,15 @@ impl Gpu {
 
     pub fn pci_id(&self) -> io::Result<u16> {
         Ok(self.param(param::CHIPSET_ID)? as u16)
+    }
+
+    /// Whether [`i915::GemMmapOffset`] exists. Older kernels take its number for a mapping through the aperture.
+    pub fn maps_by_offset(&self) -> io::Result<bool> {
+        if let Some(&known) = self.maps_by_offset.get() {
+            return Ok(known);
+        }
+        let version = self.param(param::MMAP_GTT_VERSION)?;
+        Ok(*self.maps_by_offset.get_or_init(|| version >= 4))
     }
 
     /// One of [`i915::swizzle`]. The kernel tells it only to those who tile a buffer (Linux `i915_gem_tiling.c`).

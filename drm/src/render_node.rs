@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::io::Errno;
@@ -24,7 +24,12 @@ pub struct RenderNode {
 impl RenderNode {
     /// Every i915 render node that this user may open, in order of name. Other nodes are passed over in silence.
     pub fn discover() -> Vec<Self> {
-        RENDER_MINORS.filter_map(|minor| Self::open(Path::new(&format!("/dev/dri/renderD{minor}"))).ok()).collect()
+        Self::paths().filter_map(|path| Self::open(&path).ok()).collect()
+    }
+
+    /// Every name that a render node can have.
+    pub fn paths() -> impl Iterator<Item = PathBuf> {
+        RENDER_MINORS.map(|minor| format!("/dev/dri/renderD{minor}").into())
     }
 
     /// Fails with [`io::ErrorKind::Unsupported`] if another kernel driver owns the node.
@@ -32,8 +37,9 @@ impl RenderNode {
         let file = File::options().read(true).write(true).open(path)?;
         let mut name = Vec::new();
         drm_ffi::get_version(file.as_fd(), Some(&mut name), None, None)?;
-        if bytemuck::cast_slice::<_, u8>(&name) != b"i915" {
-            return Err(io::Error::new(io::ErrorKind::Unsupported, "not an i915 device"));
+        let name = String::from_utf8_lossy(bytemuck::cast_slice(&name));
+        if name != "i915" {
+            return Err(io::Error::new(io::ErrorKind::Unsupported, format!("its driver is {name}, not i915")));
         }
         Ok(Self { file })
     }
@@ -41,14 +47,8 @@ impl RenderNode {
 
 impl Node for RenderNode {
     unsafe fn ioctl(&self, request: u32, argument: *mut c_void) -> Result<(), Errno> {
-        loop {
-            // SAFETY: the caller vouches that `argument` suits `request`.
-            match unsafe { rustix::ioctl::ioctl(&self.file, Call { request, argument }) } {
-                // i915 gives up a wait for a signal, and asks for a second try when it loses a race for its locks.
-                Err(Errno::INTR | Errno::AGAIN) => {}
-                result => return result,
-            }
-        }
+        // SAFETY: the caller vouches that `argument` suits `request`.
+        unsafe { rustix::ioctl::ioctl(&self.file, Call { request, argument }) }
     }
 
     fn mmap(&self, offset: u64, len: usize) -> io::Result<MmapRaw> {

@@ -14,6 +14,7 @@ mod dispatch;
 mod enqueue;
 mod error;
 mod event;
+mod first_use;
 mod image;
 mod kernel;
 mod memory;

@@ -3,6 +3,7 @@
 use crate::answer::Answer;
 use crate::device::Device;
 use crate::error::{Result, ensure, unknown_query};
+use crate::first_use;
 use crate::object::{Kind, Object};
 use crate::raw::{self, ListOut};
 use crate::settings::{self, DEBUG};
@@ -32,28 +33,36 @@ impl Platform {
             // The hook belongs to this library's own copy of `std`, so a Rust application keeps its own.
             std::panic::set_hook(Box::new(|_| ()));
         }
-        let nodes = match open_model() {
-            Ok(Some(model)) => vec![model],
-            Ok(None) => RenderNode::discover().into_iter().map(|node| Arc::new(node) as _).collect(),
+        let (nodes, is_in_process) = match open_model() {
+            Ok(Some(model)) => (vec![model], true),
+            Ok(None) => (RenderNode::discover().into_iter().map(|node| Arc::new(node) as _).collect(), false),
             Err(cause) => {
                 settings::print(cause);
-                Vec::new()
+                (Vec::new(), true)
             }
         };
         let compiler = LazyLock::new(|| {
             let worker = raw::library_path().with_file_name(cruller_abi::worker::EXECUTABLE);
             Arc::new(Compiler::new(worker, settings::cache_directory(), *DEBUG))
         });
-        let open = |gpu: Gpu| match runtime::Device::open(gpu.clone(), compiler.clone(), raw::host_memory_bytes()) {
-            Ok(runtime) => Some(Object::new(None, Device { runtime, is_model: gpu.is_model() })),
-            Err(error) => {
-                if gpu.is_model() || DEBUG.errors {
-                    settings::print(format_args!("a GPU is not offered: {error}"));
-                }
-                None
+        let open = |gpu: Gpu| -> std::result::Result<Device, Box<dyn std::error::Error>> {
+            let is_model = gpu.is_model();
+            let runtime = runtime::Device::open(gpu, compiler.clone(), raw::host_memory_bytes())?;
+            if DEBUG.record {
+                runtime.record_to(settings::new_recording()?)?;
+            }
+            if !is_in_process {
+                first_use::check(&runtime, is_model)?;
+            }
+            Ok(Device { runtime, is_model })
+        };
+        let report = |error| {
+            if is_in_process || DEBUG.errors || DEBUG.record {
+                settings::print(format_args!("a GPU is not offered: {error}"));
             }
         };
-        Self { devices: nodes.into_iter().map(Gpu::new).filter_map(open).collect() }
+        let devices = nodes.into_iter().filter_map(|node| open(Gpu::new(node)).map_err(report).ok());
+        Self { devices: devices.map(|device| Object::new(None, device)).collect() }
     }
 
     pub fn unload_compiler(&self) {
@@ -78,7 +87,7 @@ impl Platform {
 
 fn open_model() -> std::result::Result<Option<Arc<dyn Node>>, String> {
     let Some(hardware) = settings::model()? else { return Ok(None) };
-    let model = cruller_sim::Model::new(hardware, cruller_sim::Options::from_env());
+    let model = cruller_sim::Model::new(hardware, cruller_sim::Options::from_env()?);
     Ok(Some(Arc::new(model.map_err(|error| format!("cannot start the model of {hardware}: {error}"))?)))
 }
 

@@ -2,6 +2,7 @@
 
 use cruller_abi::DebugFlags;
 use std::env::var_os;
+use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -37,6 +38,13 @@ pub fn cache_directory() -> Option<PathBuf> {
     // The XDG base directory specification ignores relative paths.
     let absolute = |name| var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     Some(absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?.join("cruller"))
+}
+
+/// Only its user may read it, since it holds the application's data.
+pub fn new_recording() -> std::io::Result<File> {
+    let (file, path) = tempfile::Builder::new().prefix("cruller-").suffix(".recording").tempfile_in(".")?.keep()?;
+    print(format_args!("recording to {}", path.display()));
+    Ok(file)
 }
 
 fn text(name: &str) -> Option<String> {

@@ -1,4 +1,4 @@
-//! The driver's own copy and fill kernels, and the launches that make up each transfer.
+//! The driver's own kernels, and the launches that make up each transfer.
 
 #![forbid(unsafe_code)]
 
@@ -6,6 +6,8 @@ pub mod texels;
 
 /// One program that holds every kernel for buffers.
 pub const SOURCE: &str = include_str!("transfer.cl");
+
+pub const SELF_TEST: &str = include_str!("self_test.cl");
 
 /// The size of the largest fill pattern.
 pub const MAX_PATTERN_BYTES: usize = 128;

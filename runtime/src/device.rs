@@ -1,11 +1,13 @@
 //! One GPU, real or modelled, and its limits.
 
 use crate::builtins::Builtins;
-use crate::gpu::{Clock, Memory};
+use crate::gpu::{Clock, Memory, Recorder};
 use crate::{Compiler, Error, Result};
 use cruller_drm::{Errno, Gpu, i915};
 use cruller_isa as isa;
 use cruller_kernel_builtins::texels::{self, Tiles};
+use std::fs::File;
+use std::io;
 use std::sync::{Arc, OnceLock};
 
 pub struct Device {
@@ -17,6 +19,7 @@ pub struct Device {
     pub(crate) clock: Clock,
     pub(crate) builtins: Builtins,
     pub(crate) texel_builtins: Builtins,
+    pub(crate) recorder: OnceLock<Recorder>,
     tiles: OnceLock<Tiles>,
 }
 
@@ -72,9 +75,15 @@ impl Device {
             clock: Clock::new(ticks_per_second),
             builtins: Builtins::new(cruller_kernel_builtins::SOURCE),
             texel_builtins: Builtins::new(texels::SOURCE),
+            recorder: OnceLock::new(),
             tiles: OnceLock::new(),
             gpu,
         }))
+    }
+
+    /// Records all later submissions for `cruller replay`. A device has one recording at most.
+    pub fn record_to(&self, file: File) -> io::Result<()> {
+        self.recorder.set(Recorder::new(file, self.hardware.pci_id())?).map_err(|_| io::ErrorKind::AlreadyExists.into())
     }
 
     /// How a tiled image lies in memory. Where the kernel does not say, images stay linear.

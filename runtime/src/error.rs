@@ -24,6 +24,8 @@ pub enum Error {
     Abandoned,
     #[error("a bug in Cruller has cost this context its unfinished commands")]
     Bug,
+    #[error("work-item {id} left {found:#010x}, not {expected:#010x}")]
+    WrongAnswer { id: u32, found: u32, expected: u32 },
 
     #[error("the options are invalid:\n{0}")]
     BuildOptions(String),

@@ -24,6 +24,7 @@ mod printf;
 mod program;
 mod queue;
 mod scheduler;
+mod self_test;
 
 pub use buffer::{Buffer, MapAccess, Mapped};
 pub use command::{Command, Fill, Place, Transfer};
@@ -40,6 +41,7 @@ pub use kernel::{ArgValue, Kernel, Launch};
 pub use ndrange::NdRange;
 pub use program::{BuildState, BuildStatus, Program};
 pub use queue::{Queue, QueueMode, SyncPoint};
+pub use self_test::{SelfTest, Step};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

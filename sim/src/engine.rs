@@ -42,6 +42,7 @@ impl Context {
 /// One submission.
 pub struct Job {
     pub context: Arc<Context>,
+    pub must_hang: bool,
     pub batch: Batch,
     /// Owns the memory that `batch` maps, and so comes after it.
     pub _pages: Box<dyn Send>,
@@ -134,8 +135,11 @@ impl Shared {
 
     fn run(&self, streamer: &Streamer, job: &Job) {
         let mut image = lock(&job.context.image);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| streamer.run(&job.batch, &mut image, &self.closing)));
-        let fault = match outcome {
+        let run = || match job.must_hang {
+            true => Err(Halt::Fault("as asked".into())),
+            false => streamer.run(&job.batch, &mut image, &self.closing),
+        };
+        let fault = match panic::catch_unwind(AssertUnwindSafe(run)) {
             Ok(Ok(()) | Err(Halt::Cancelled)) => return,
             Ok(Err(Halt::Fault(fault))) => fault,
             Err(payload) => format!("the model itself failed: {}", panic_text(&*payload)),

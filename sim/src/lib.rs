@@ -6,9 +6,11 @@
 
 mod engine;
 pub mod eu;
+mod forms;
 mod i915;
 mod options;
 mod streamer;
 
-pub use i915::Model;
-pub use options::{Options, Rules};
+pub use i915::{Model, Stranger};
+pub use options::{Fault, Options, Rules};
+pub use streamer::command_extent;

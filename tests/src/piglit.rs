@@ -6,7 +6,8 @@ use std::process::Command;
 
 use crate::{Finished, Outcome, Target, finish};
 
-fn installed(path: &str) -> PathBuf {
+/// A file or directory of the package.
+pub fn installed(path: &str) -> PathBuf {
     let path = Path::new(&format!("/usr/lib/{}-linux-gnu/piglit", std::env::consts::ARCH)).join(path);
     assert!(path.exists(), "{} is missing; ./test installs piglit", path.display());
     path
@@ -82,7 +83,7 @@ pub fn run(target: Target, test: &Path) -> Outcome {
 }
 
 /// Counts the results. A skip is a failure, of a subtest too: piglit skips everything when it finds no driver.
-fn passes(finished: &Finished) -> Result<usize, String> {
+pub fn passes(finished: &Finished) -> Result<usize, String> {
     let results: Vec<_> = finished.stdout.lines().filter(|line| line.starts_with("PIGLIT: ")).collect();
     match results.iter().find(|result| !result.trim_end_matches([' ', '}']).ends_with("\"pass\"")) {
         Some(result) => Err(finished.failure(result)),

@@ -1,10 +1,13 @@
 //! Running a program on one device with one driver.
 
 use std::ffi::OsStr;
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::{fmt, fs};
 
-use crate::{Outcome, binary};
+use crate::{Outcome, binary, is_full, root};
 
 /// A program that runs for this long is stuck.
 const TIME_LIMIT: &str = "15m";
@@ -15,6 +18,8 @@ pub enum Driver {
     /// Ours, through system calls.
     CrullerDrm,
     Intel,
+    /// For GL compute shaders.
+    Mesa,
     /// Runs on the CPU, with no model.
     Pocl,
 }
@@ -26,6 +31,7 @@ impl Driver {
             Self::Cruller => "cruller",
             Self::CrullerDrm => "cruller-drm",
             Self::Intel => "intel",
+            Self::Mesa => "mesa",
             Self::Pocl => "pocl",
         }
     }
@@ -59,6 +65,10 @@ impl Target {
         Self { driver: Driver::Intel, device }
     }
 
+    pub const fn mesa(device: &'static str) -> Self {
+        Self { driver: Driver::Mesa, device }
+    }
+
     /// A command that runs `program` on this target, under a time limit and with no cache of compiled programs.
     pub fn command(self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("timeout");
@@ -86,14 +96,35 @@ pub struct Finished {
 /// Runs a command of [`Target::command`] to its end.
 pub fn finish(command: &mut Command) -> Finished {
     let stats = tempfile::NamedTempFile::new().expect("a temporary file can be made");
+    let forms = is_full().then(|| tempfile::tempdir().expect("a temporary directory can be made"));
+    command.envs(forms.as_ref().map(|directory| ("CRULLER_FORMS", directory.path())));
     let output = command.env("CRULLER_MODEL_STATS", stats.path()).output().expect("the command starts");
     let lines = fs::read_to_string(stats.path()).expect("the statistics can be read");
-    Finished {
+    let finished = Finished {
         status: output.status,
         stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
         stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
         walkers: lines.lines().map(|line| serde_json::from_str(line).expect("a line of JSON")).collect(),
+    };
+    if let Some(directory) = forms.filter(|_| finished.succeeded().is_ok()) {
+        keep_forms(directory.path()).expect("the forms can be kept");
     }
+    finished
+}
+
+/// Adds to `target/forms`, for `cruller witness`. Only a program that checked its results and passed may do so.
+fn keep_forms(directory: &Path) -> io::Result<()> {
+    let all = root().join("target/forms");
+    fs::create_dir_all(&all)?;
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        File::options()
+            .append(true)
+            .create(true)
+            .open(all.join(entry.file_name()))?
+            .write_all(&fs::read(entry.path())?)?;
+    }
+    Ok(())
 }
 
 impl Finished {

@@ -64,5 +64,7 @@ suites! {
     ivb = Target::cruller("ivb") => piglit_execute, speed, clinfo, cases;
     icl = Target::cruller("icl") => piglit_execute, speed, clinfo, cases;
     intel_skl = Target::intel("skl") => piglit_execute, speed;
+    intel_bdw = Target::intel("bdw") => piglit_execute;
+    intel_bxt = Target::intel("bxt") => piglit_execute;
     intel_icl = Target::intel("icl") => piglit_execute, speed;
 }

@@ -29,7 +29,14 @@ constants! {
         /// For `Execbuffer::flags`. The low six bits are a number that selects the engine.
         ExecFlags: u64 = "I915_EXEC_" {
             RENDER = 1, RING_MASK = 0x3f, NO_RELOC = 1 << 11, HANDLE_LUT = 1 << 12, BATCH_FIRST = 1 << 18,
+            FENCE_ARRAY = 1 << 19,
         }
+        /// For `ExecFence::flags`.
+        FenceFlags: u32 = "I915_EXEC_FENCE_" { WAIT = 1, SIGNAL = 2 }
+        /// For `SyncCreate::flags`.
+        SyncCreateFlags: u32 = "DRM_SYNCOBJ_CREATE_" { SIGNALED = 1 }
+        /// For `SyncWait::flags`.
+        SyncWaitFlags: u32 = "DRM_SYNCOBJ_WAIT_FLAGS_" { WAIT_ALL = 1 }
         /// For `ExecObject::flags`.
         ObjectFlags: u64 = "EXEC_OBJECT_" {
             NEEDS_FENCE = 1, WRITE = 1 << 2, SUPPORTS_48B_ADDRESS = 1 << 3, PINNED = 1 << 4, ASYNC = 1 << 6,
@@ -51,7 +58,7 @@ constants! {
             HAS_EXEC_NO_RELOC = 25, HAS_EXEC_HANDLE_LUT = 26, CMD_PARSER_VERSION = 28,
             REVISION = 32, SUBSLICE_TOTAL = 33, EU_TOTAL = 34, HAS_EXEC_SOFTPIN = 37, HAS_POOLED_EU = 38,
             MMAP_GTT_VERSION = 40, HAS_SCHEDULER = 41, HAS_EXEC_BATCH_FIRST = 48, CS_TIMESTAMP_FREQUENCY = 51,
-            HAS_USERPTR_PROBE = 56,
+            HAS_EXEC_FENCE_ARRAY = 49, HAS_USERPTR_PROBE = 56,
         }
         /// The values of `param::HAS_ALIASING_PPGTT`.
         ppgtt: i32 = "I915_GEM_PPGTT_" { ALIASING = 1, FULL = 2 }
@@ -59,8 +66,12 @@ constants! {
         context_param: u64 = "I915_CONTEXT_PARAM_" {
             GTT_SIZE = 3, PRIORITY = 6, RECOVERABLE = 8, VM = 9, PERSISTENCE = 0xb,
         }
+        /// For `GemMmap::flags`.
+        mmap: u64 = "I915_MMAP_" { WC = 1 }
         /// For `GemMmapOffset::flags`.
         mmap_offset: u64 = "I915_MMAP_OFFSET_" { GTT = 0, WC = 1, WB = 2, UC = 3 }
+        /// For `GemMadvise::madv`.
+        advice: u32 = "I915_MADV_" { WILLNEED = 0, DONTNEED = 1 }
         /// For `GemSetCaching::caching`.
         caching: u32 = "I915_CACHING_" { NONE = 0, CACHED = 1, DISPLAY = 2 }
         /// For `GemSetTiling::tiling_mode`.

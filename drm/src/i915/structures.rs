@@ -45,12 +45,21 @@ structures! {
     GemCreate = "drm_i915_gem_create" { size: u64, handle: u32, pad: u32 }
     GemUserptr = "drm_i915_gem_userptr" { user_ptr: u64, user_size: u64, flags: u32, handle: u32 }
     GemMmapOffset = "drm_i915_gem_mmap_offset" { handle: u32, pad: u32, offset: u64, flags: u64, extensions: u64 }
+    GemMmap = "drm_i915_gem_mmap" { handle: u32, pad: u32, offset: u64, size: u64, addr_ptr: u64, flags: u64 }
     GemSetDomain = "drm_i915_gem_set_domain" { handle: u32, read_domains: u32, write_domain: u32 }
     GemSetCaching = "drm_i915_gem_caching" { handle: u32, caching: u32 }
     GemSetTiling = "drm_i915_gem_set_tiling" { handle: u32, tiling_mode: u32, stride: u32, swizzle_mode: u32 }
     GemGetTiling = "drm_i915_gem_get_tiling" {
         handle: u32, tiling_mode: u32, swizzle_mode: u32, phys_swizzle_mode: u32,
     }
+    GemMadvise = "drm_i915_gem_madvise" { handle: u32, madv: u32, retained: u32 }
+    SyncCreate = "drm_syncobj_create" { handle: u32, flags: u32 }
+    SyncDestroy = "drm_syncobj_destroy" { handle: u32, pad: u32 }
+    /// The timeout is a time on the monotonic clock.
+    SyncWait = "drm_syncobj_wait" {
+        handles: u64, timeout_nsec: i64, count_handles: u32, flags: u32, first_signaled: u32, pad: u32,
+    }
+    ExecFence = "drm_i915_gem_exec_fence" { handle: u32, flags: u32 }
     GemBusy = "drm_i915_gem_busy" { handle: u32, busy: u32 }
     /// A negative timeout waits for ever.
     GemWait = "drm_i915_gem_wait" { bo_handle: u32, flags: u32, timeout_ns: i64 }
@@ -105,14 +114,19 @@ macro_rules! requests {
 requests! {
     Version = "VERSION", BOTH, 0x00;
     GemClose = "GEM_CLOSE", WRITE, 0x09, PlainRequest;
+    SyncCreate = "SYNCOBJ_CREATE", BOTH, 0xbf, PlainRequest;
+    SyncDestroy = "SYNCOBJ_DESTROY", BOTH, 0xc0, PlainRequest;
+    SyncWait = "SYNCOBJ_WAIT", BOTH, 0xc3;
     GetParam = "I915_GETPARAM", BOTH, I915 + 0x06;
     GemBusy = "I915_GEM_BUSY", BOTH, I915 + 0x17, PlainRequest;
     GemCreate = "I915_GEM_CREATE", BOTH, I915 + 0x1b, PlainRequest;
+    GemMmap = "I915_GEM_MMAP", BOTH, I915 + 0x1e, PlainRequest;
     GemSetDomain = "I915_GEM_SET_DOMAIN", WRITE, I915 + 0x1f, PlainRequest;
     GemSetTiling = "I915_GEM_SET_TILING", BOTH, I915 + 0x21, PlainRequest;
     GemGetTiling = "I915_GEM_GET_TILING", BOTH, I915 + 0x22, PlainRequest;
     GemGetAperture = "I915_GEM_GET_APERTURE", READ, I915 + 0x23, PlainRequest;
     GemMmapOffset = "I915_GEM_MMAP_OFFSET", BOTH, I915 + 0x24, PlainRequest;
+    GemMadvise = "I915_GEM_MADVISE", BOTH, I915 + 0x26, PlainRequest;
     Execbuffer = "I915_GEM_EXECBUFFER2", WRITE, I915 + 0x29;
     GemWait = "I915_GEM_WAIT", BOTH, I915 + 0x2c, PlainRequest;
     ContextCreate = "I915_GEM_CONTEXT_CREATE_EXT", BOTH, I915 + 0x2d;

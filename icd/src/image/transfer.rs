@@ -109,9 +109,9 @@ pub fn with_buffer(
     call.command(kind, part.transfer(direction, TexelSide::linear(Place::Buffer(buffer.buffer().clone()), layout)))
 }
 
-pub fn copy<'a>(
+pub fn copy(
     call: Enqueue,
-    [(source, from), (target, to)]: [(&'a Object<Memory>, Option<[usize; 3]>); 2],
+    [(source, from), (target, to)]: [(&Object<Memory>, Option<[usize; 3]>); 2],
     region: Option<Region>,
 ) -> Result<()> {
     let [own, other] = [source.image()?, target.image()?].map(|image| image.runtime.description.format);

@@ -151,6 +151,15 @@ impl Table {
         self.opcode.map_or(0, |opcode| opcode | self.dwords(generation).saturating_sub(2) as u32)
     }
 
+    /// The name and value of each field that is not zero.
+    pub fn set_fields(&self, generation: Generation, dwords: &[u32]) -> impl Iterator<Item = (&'static str, u64)> {
+        let at = |index: usize| u64::from(dwords.get(index).copied().unwrap_or(0));
+        self.fields.iter().filter_map(move |field| {
+            let Place { dword, mask, shift } = field.place(generation)?;
+            Some((field.name, ((at(dword + 1) << 32 | at(dword)) & mask) >> shift)).filter(|&(_, value)| value != 0)
+        })
+    }
+
     pub(super) fn pack(&self, generation: Generation, values: &[u64], out: &mut Vec<u32>) {
         let mut dwords = [0; PADDED_DWORDS];
         dwords[0] = self.header(generation);

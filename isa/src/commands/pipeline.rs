@@ -15,6 +15,8 @@ layouts! {
         data_cache_flush: bool = "DC Flush Enable", bit(37);
         pipe_control_flush: bool = "Pipe Control Flush Enable", bit(39);
         notify: bool = "Notify Enable", bit(40);
+        /// It concerns the 3D pipeline alone.
+        indirect_state_disable: bool = "Indirect State Pointers Disable", bit(41);
         texture_cache_invalidate: bool = "Texture Cache Invalidation Enable", bit(42);
         instruction_cache_invalidate: bool = "Instruction Cache Invalidate Enable", bit(43);
         render_target_cache_flush: bool = "Render Target Cache Flush Enable", bit(44);

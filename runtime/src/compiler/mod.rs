@@ -23,8 +23,8 @@ impl Compiler {
             worker: Worker::new(worker),
             // A hit would hide the crash that the flag asks for.
             cache: cache_directory.filter(|_| !debug.crash_worker).map(Cache::new),
-            // These two change no code, so they must not change the cache key.
-            debug: DebugFlags { errors: false, help: false, ..debug },
+            // These change no code, so they must not change the cache key.
+            debug: DebugFlags { errors: false, help: false, record: false, ..debug },
         }
     }
 

@@ -189,8 +189,8 @@ impl Batch {
         self.pack(Heap::Commands, 4, &write, &[(PipeControl::address(), address)]);
     }
 
-    /// Ends the batch with the write of its sequence number, and queues it with one ioctl.
-    pub fn submit(&mut self, context: &cruller_drm::Context, sequence: u64) -> io::Result<()> {
+    /// Ends the batch with the write of its sequence number, and copies it to its memory.
+    pub fn end(&mut self, sequence: u64) {
         self.write_result(BatchMemory::SEQUENCE_SLOT, PipeControl::WRITE_IMMEDIATE, sequence);
         self.emit(MiBatchBufferEnd {});
         if !self.heaps[Heap::Commands as usize].len().is_multiple_of(2) {
@@ -200,16 +200,31 @@ impl Batch {
             let room = self.memory.heaps.view_of(heap.start(), heap.bytes());
             room.write(0, bytemuck::cast_slice(&self.heaps[heap as usize]));
         }
+    }
 
+    /// Each buffer and whether it is written, in the order of the submission.
+    pub fn listed(&self) -> impl Iterator<Item = (&Arc<Allocation>, bool)> {
+        self.buffers.iter().map(|(buffer, written)| (buffer, *written)).chain([(&self.memory.heaps, false)])
+    }
+
+    pub fn relocations(&self) -> Vec<Relocation> {
         let relocation = |&(offset, target, delta): &(usize, Target, u32)| {
             let target = if let Target::Listed(index) = target { index } else { self.buffers.len() as u32 };
             Relocation { offset: offset as u64, target, delta }
         };
-        let relocations: Vec<_> = self.relocations.iter().map(relocation).collect();
-        let mut buffers: Vec<_> = self.buffers.iter().map(|(buffer, written)| listed(buffer, *written)).collect();
-        buffers.push(Listed { relocations: &relocations, ..listed(&self.memory.heaps, false) });
-        let batch_len = self.heaps[Heap::Commands as usize].len() as u32 * 4;
-        let result = context.submit(&Submission { buffers: &buffers, batch_start: 0, batch_len });
+        self.relocations.iter().map(relocation).collect()
+    }
+
+    pub fn command_bytes(&self) -> u32 {
+        self.heaps[Heap::Commands as usize].len() as u32 * 4
+    }
+
+    /// Queues a batch that has been ended, with one ioctl.
+    pub fn submit(&mut self, context: &cruller_drm::Context) -> io::Result<()> {
+        let relocations = self.relocations();
+        let mut buffers: Vec<_> = self.listed().map(|(buffer, written)| listed(buffer, written)).collect();
+        buffers.last_mut().expect("the batch's own buffer is listed").relocations = &relocations;
+        let result = context.submit(&Submission { buffers: &buffers, batch_start: 0, batch_len: self.command_bytes() });
         // From here on, the batch only keeps its buffers alive.
         self.heaps = Default::default();
         result

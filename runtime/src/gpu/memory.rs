@@ -119,6 +119,14 @@ impl Allocation {
         }
     }
 
+    /// The part that is ours to read, and its offset.
+    pub(crate) fn own_part(&self) -> (usize, View<'_>) {
+        match &self.pages {
+            Pages::Mapped(mapping) => (0, View::of(mapping)),
+            Pages::Borrowed(host, start) => (*start, host.view()),
+        }
+    }
+
     /// All of an allocation that is not borrowed.
     pub(crate) fn view(&self) -> View<'_> {
         self.view_of(0, self.buffer.size() as usize)

@@ -118,6 +118,14 @@ impl Ring {
         Ok(())
     }
 
+    /// Runs a batch that sets up the pipeline and launches nothing, in a ring that is idle.
+    pub fn run_empty_batch(&mut self) -> Result<()> {
+        self.open_with_room(None, 0)?;
+        self.submit();
+        let fence = self.oldest_fence().expect("a batch is in flight");
+        self.retire(&fence, fence.wait()).cause.map_or(Ok(()), Err)
+    }
+
     /// Returns false if the ring is empty.
     pub fn end_with_last_batch(&mut self, event: &Arc<Event>) -> bool {
         let is_submitted = self.open.is_none();
@@ -199,7 +207,7 @@ impl Ring {
     }
 
     fn hand_to_kernel(&mut self, open: &mut Open) -> Result<Accepted> {
-        let Device { gpu, clock, .. } = &*self.device;
+        let Device { gpu, clock, recorder, .. } = &*self.device;
         let context = match self.context.take() {
             Some(context) => context,
             None => Arc::new(cruller_drm::Context::new(gpu).map_err(Error::driver("create a context"))?),
@@ -207,7 +215,13 @@ impl Ring {
         self.context = Some(context.clone());
         let calibration = (!open.cargo.timestamps.is_empty()).then(|| clock.calibrate(gpu));
         let calibration = calibration.transpose().map_err(Error::driver("read the GPU's clock"))?;
-        open.encoder.batch.submit(&context, self.sequence).map_err(Error::driver("submit a batch"))?;
+        let batch = &mut open.encoder.batch;
+        batch.end(self.sequence);
+        let submitted = match recorder.get() {
+            Some(recorder) => recorder.submit(batch, &context, self.private.as_ref()),
+            None => batch.submit(&context),
+        };
+        submitted.map_err(Error::driver("submit a batch"))?;
         Ok(Accepted { context, calibration })
     }
 

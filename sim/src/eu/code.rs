@@ -104,6 +104,7 @@ pub struct Kernel {
     tier: Tier,
     pages: Box<[OnceLock<Page>]>,
     evidence: Mutex<Vec<Evidence>>,
+    reported_evidence: usize,
 }
 
 fn empty_cells<T>(count: usize) -> Box<[OnceLock<T>]> {
@@ -113,7 +114,14 @@ fn empty_cells<T>(count: usize) -> Box<[OnceLock<T>]> {
 impl Kernel {
     fn new(device: Device, tier: Tier) -> Self {
         let pages = empty_cells(2 * REACH as usize / COMPACT_BYTES / BLOCKS_PER_PAGE);
-        Self { device, tier, pages, evidence: Mutex::default() }
+        Self { device, tier, pages, evidence: Mutex::default(), reported_evidence: 0 }
+    }
+
+    /// The runs of code that have been decoded since the last call.
+    pub fn newly_reached(&mut self) -> impl Iterator<Item = &[u8]> {
+        let evidence = self.evidence.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let start = std::mem::replace(&mut self.reported_evidence, evidence.len());
+        evidence[start..].iter().map(|it| &it.bytes[..])
     }
 
     /// `None` where no instruction can start.

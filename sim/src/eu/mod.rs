@@ -55,9 +55,12 @@ impl ExecutionUnits {
         let code = Code { device: walker.device, memory, kernel_address: walker.kernel_address };
         let dispatch = Dispatch::new(walker, memory, *control)
             .map_err(|violation| code.fault(0, walker.group_start, 0, *violation))?;
-        let kernel = self.kernels.take(code, tier);
+        let mut kernel = self.kernels.take(code, tier);
         let pool = if control.serial || dispatch.max_workers() == 1 { None } else { self.pool() };
         let stats = share_groups(&dispatch, &kernel, pool)?;
+        if let Some(forms) = control.forms {
+            kernel.newly_reached().for_each(|code| forms.note_code(code));
+        }
         self.kernels.put(kernel);
         Ok(stats)
     }

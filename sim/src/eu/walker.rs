@@ -128,6 +128,8 @@ pub struct Control<'a> {
     pub reference: bool,
     /// Varies junk, barrier ids, thread ids and the order of a group's threads.
     pub seed: u64,
+    /// Hears of the code that threads have reached, once the walker has ended well.
+    pub forms: Option<&'a crate::forms::Forms>,
 }
 
 /// What a walker executed, summed over EU threads.

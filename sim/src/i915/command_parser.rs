@@ -8,7 +8,7 @@ use cruller_isa::Device;
 use cruller_isa::commands::{Layout, MiBatchBufferEnd, MiBatchBufferStart};
 
 use crate::eu::AddressSpace;
-use crate::streamer::{command_extent, read_dwords};
+use crate::streamer::{command_extent, graphics_length, read_dwords};
 
 /// Returns the reason why the batch runs without access to registers, if there is one.
 pub fn scan(device: Device, memory: &AddressSpace, start: u64, len: u32) -> Result<Option<&'static str>, Errno> {
@@ -21,6 +21,10 @@ pub fn scan(device: Device, memory: &AddressSpace, start: u64, len: u32) -> Resu
     let dwords = read_dwords(memory, start, len as usize / 4).map_err(|_| Errno::FAULT)?;
     let mut rest = &dwords[..];
     while let Some(&header) = rest.first() {
+        if let Some(length) = graphics_length(device.generation, header) {
+            rest = rest.get(length..).ok_or(Errno::INVAL)?;
+            continue;
+        }
         let Ok((table, length)) = command_extent(device.generation, header) else {
             return Ok(Some("holds an unknown command"));
         };

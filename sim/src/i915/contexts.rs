@@ -19,6 +19,8 @@ impl Model {
     pub(super) fn create_context(&self, request: &mut i915::ContextCreate) -> Result<(), Errno> {
         let flags = ContextFlags::from_bits(request.flags).ok_or(Errno::INVAL)?;
         require(!flags.contains(ContextFlags::USE_EXTENSIONS) || request.extensions == 0, Errno::INVAL)?;
+        require(flags.is_empty() || !self.is_old_linux, Errno::INVAL)?;
+        require(!self.saboteur.has_banned_the_file(), Errno::IO)?;
         request.ctx_id = Handles::add(&self.contexts, Arc::default())?;
         Ok(())
     }
@@ -33,6 +35,7 @@ impl Model {
         request.size = 0;
         request.value = match request.param {
             context_param::GTT_SIZE => self.address_space_size(),
+            _ if self.is_old_linux => return Err(Errno::INVAL),
             context_param::RECOVERABLE => context.recoverable.load(Ordering::Relaxed).into(),
             context_param::VM => self.new_address_space()?.into(),
             _ => return Err(Errno::INVAL),
@@ -44,6 +47,7 @@ impl Model {
         let context = self.context(request.ctx_id)?;
         require(request.size == 0, Errno::INVAL)?;
         match request.param {
+            _ if self.is_old_linux && request.param != context_param::PRIORITY => return Err(Errno::INVAL),
             context_param::RECOVERABLE => context.recoverable.store(request.value != 0, Ordering::Relaxed),
             context_param::VM => Handles::get(&self.address_spaces, request.value.try_into().unwrap_or(0))?,
             // Both need a scheduler that can preempt.
@@ -73,6 +77,7 @@ impl Model {
     }
 
     fn new_address_space(&self) -> Result<u32, Errno> {
+        require(!self.is_old_linux, Errno::INVAL)?;
         require(self.has_private_address_spaces(), Errno::NODEV)?;
         Handles::add(&self.address_spaces, ())
     }

@@ -11,7 +11,7 @@ use cruller_isa::device::Generation;
 
 use super::{Model, Object, UserMemory, command_parser, require};
 use crate::Rules;
-use crate::engine::Job;
+use crate::engine::{Job, lock};
 use crate::eu::AddressSpace;
 use crate::streamer::Batch;
 
@@ -51,6 +51,8 @@ impl Model {
         let batch_index = if flags.contains(ExecFlags::BATCH_FIRST) { 0 } else { list.len() - 1 };
         check_batch(request, &list[batch_index])?;
 
+        let signalled = self.signalled_by(request, user)?;
+
         self.place(&mut list)?;
         let moved = list.iter().any(|listed| canonical_address(listed.address) != listed.entry.offset);
         if moved || !flags.contains(ExecFlags::NO_RELOC) {
@@ -69,9 +71,11 @@ impl Model {
         let start = list[batch_index].address + u64::from(request.batch_start_offset);
         let unprivileged = command_parser::scan(self.device, &memory, start, request.batch_len)?;
         let objects: Vec<_> = list.into_iter().map(|listed| listed.object).collect();
-        let job = Job { context, batch: Batch { memory, start, unprivileged }, _pages: Box::new(objects.clone()) };
+        let (batch, must_hang) = (Batch { memory, start, unprivileged }, self.saboteur.hangs_this_batch());
+        let job = Job { context, must_hang, batch, _pages: Box::new(objects.clone()) };
         let sequence = self.engine.submit(job);
         objects.iter().for_each(|object| object.mark_used(sequence));
+        signalled.iter().for_each(|object| *lock(object) = Some(sequence));
         Ok(())
     }
 
@@ -161,7 +165,9 @@ fn check_request(request: &i915::Execbuffer) -> Result<ExecFlags, Errno> {
     let flags = ExecFlags::from_bits(request.flags).ok_or(Errno::INVAL)?;
     // Engine 0 is the default, which is the render engine too.
     require(ExecFlags::RENDER.contains(flags & ExecFlags::RING_MASK), Errno::INVAL)?;
-    require(request.num_cliprects == 0 && request.cliprects_ptr == 0, Errno::INVAL)?;
+    // The fences take the place of the rectangles.
+    let has_rectangles = request.num_cliprects != 0 || request.cliprects_ptr != 0;
+    require(flags.contains(ExecFlags::FENCE_ARRAY) || !has_rectangles, Errno::INVAL)?;
     require(request.DR1 == 0 && request.DR4 == 0, Errno::INVAL)?;
     require((request.batch_start_offset | request.batch_len).is_multiple_of(8), Errno::INVAL)?;
     require(request.buffer_count != 0, Errno::INVAL)?;

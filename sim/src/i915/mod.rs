@@ -5,8 +5,11 @@
 mod command_parser;
 mod contexts;
 mod execbuffer;
+mod faults;
 mod objects;
 mod parameters;
+mod stranger;
+mod sync_objects;
 mod tiling;
 mod user_memory;
 
@@ -18,10 +21,13 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use cruller_drm::i915::{GemClose, Request};
-use cruller_drm::{Errno, MmapRaw, Node};
+use cruller_drm::{Errno, Gpu, MmapRaw, Node};
 use cruller_isa::Device;
 
+use self::faults::Saboteur;
 use self::objects::{Object, Pages};
+pub use self::stranger::Stranger;
+use self::sync_objects::SyncObject;
 use self::user_memory::UserMemory;
 use crate::engine::{Context, Engine, lock};
 use crate::streamer::{Clock, Streamer};
@@ -31,6 +37,8 @@ use crate::{Options, Rules};
 pub struct Model {
     device: Device,
     rules: Rules,
+    is_old_linux: bool,
+    saboteur: Saboteur,
     clock: Clock,
     engine: Engine,
     pages: Arc<Pages>,
@@ -38,6 +46,7 @@ pub struct Model {
     contexts: Mutex<Handles<Arc<Context>>>,
     default_context: Arc<Context>,
     address_spaces: Mutex<Handles<()>>,
+    sync_objects: Mutex<Handles<SyncObject>>,
     /// Counts the submissions that let the kernel choose addresses.
     placements: AtomicU64,
 }
@@ -48,6 +57,8 @@ impl Model {
         Ok(Self {
             device,
             rules: options.rules,
+            is_old_linux: options.is_old_linux,
+            saboteur: Saboteur::new(options.fault),
             clock,
             engine: Engine::start(Streamer::new(device, clock, &options)?)?,
             pages: Arc::new(Pages::new()?),
@@ -55,8 +66,13 @@ impl Model {
             contexts: Mutex::default(),
             default_context: Arc::default(),
             address_spaces: Mutex::default(),
+            sync_objects: Mutex::default(),
             placements: AtomicU64::new(0),
         })
+    }
+
+    pub fn device(&self) -> Device {
+        self.device
     }
 
     /// Why the GPU last hung. The same text went to stderr.
@@ -65,6 +81,7 @@ impl Model {
     }
 
     fn dispatch(&self, call: &Call) -> Result<(), Errno> {
+        self.saboteur.on_call(call.request)?;
         None.or_else(|| call.serve(|request| self.execbuffer(request, call.user)))
             .or_else(|| call.serve(|request| self.wait(request)))
             .or_else(|| call.serve(|request| self.busy(request)))
@@ -72,8 +89,13 @@ impl Model {
             .or_else(|| call.serve(|request| self.create_userptr(request)))
             .or_else(|| call.serve(|request| self.close_object(request)))
             .or_else(|| call.serve(|request| self.mmap_offset(request)))
+            .or_else(|| call.serve(|request| self.mmap_for_the_caller(request)))
             .or_else(|| call.serve(|request| self.set_domain(request)))
             .or_else(|| call.serve(|request| self.set_caching(request)))
+            .or_else(|| call.serve(|request| self.madvise(request)))
+            .or_else(|| call.serve(|request| self.create_sync_object(request)))
+            .or_else(|| call.serve(|request| self.destroy_sync_object(request)))
+            .or_else(|| call.serve(|request| self.wait_for_sync_objects(request, call.user)))
             .or_else(|| call.serve(|request| self.set_tiling(request)))
             .or_else(|| call.serve(|request| self.get_tiling(request)))
             .or_else(|| call.serve(|request| self.create_context(request)))
@@ -83,7 +105,7 @@ impl Model {
             .or_else(|| call.serve(|request| self.create_address_space(request)))
             .or_else(|| call.serve(|request| self.destroy_address_space(request)))
             .or_else(|| call.serve(|request| self.reset_stats(request)))
-            .or_else(|| call.serve(|request| parameters::version(request, call.user)))
+            .or_else(|| call.serve(|request| parameters::version(request, ["i915", Gpu::MODEL_DESCRIPTION], call.user)))
             .or_else(|| call.serve(|request| self.get_param(request, call.user)))
             .or_else(|| call.serve(|request| self.query(request, call.user)))
             .or_else(|| call.serve(|request| self.get_aperture(request)))

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -141,6 +142,7 @@ impl Model {
         require(size != 0 && (address | size).is_multiple_of(PAGE_SIZE), Errno::INVAL)?;
         require(address.checked_add(size).is_some(), Errno::FAULT)?;
         require(!flags.contains(UserptrFlags::UNSYNCHRONIZED), Errno::NODEV)?;
+        require(!(flags.contains(UserptrFlags::PROBE) && self.is_old_linux), Errno::INVAL)?;
         let read_only = flags.contains(UserptrFlags::READ_ONLY);
         // Only these generations' page tables have a working read-only bit (Linux `gt/gen8_ppgtt.c`).
         require(!read_only || matches!(self.device.generation, Generation::Gen8 | Generation::Gen9), Errno::NODEV)?;
@@ -157,9 +159,23 @@ impl Model {
     }
 
     pub(super) fn mmap_offset(&self, request: &mut i915::GemMmapOffset) -> Result<(), Errno> {
+        // There it maps through the aperture, whatever the flags say, and that is not modelled.
+        require(!self.is_old_linux, Errno::NODEV)?;
         require(request.extensions == 0 && request.flags <= i915::mmap_offset::UC, Errno::INVAL)?;
         let Backing::Own { offset, .. } = self.object(request.handle)?.backing else { return Err(Errno::NODEV) };
         request.offset = offset;
+        Ok(())
+    }
+
+    /// The caller unmaps it.
+    pub(super) fn mmap_for_the_caller(&self, request: &mut i915::GemMmap) -> Result<(), Errno> {
+        require(request.flags & !i915::mmap::WC == 0, Errno::INVAL)?;
+        let object = self.object(request.handle)?;
+        let Backing::Own { offset, .. } = object.backing else { return Err(Errno::NXIO) };
+        require(request.offset.checked_add(request.size).is_some_and(|end| end <= object.size), Errno::INVAL)?;
+        require(request.size != 0 && request.offset.is_multiple_of(PAGE_SIZE), Errno::INVAL)?;
+        let mapping = self.pages.map(offset + request.offset, request.size as usize).map_err(|_| Errno::NOMEM)?;
+        request.addr_ptr = ManuallyDrop::new(mapping).as_ptr() as u64;
         Ok(())
     }
 
@@ -181,6 +197,12 @@ impl Model {
         require(request.caching <= i915::caching::DISPLAY, Errno::INVAL)?;
         let object = self.object(request.handle)?;
         require(!object.is_userptr() || request.caching == i915::caching::CACHED, Errno::NXIO)
+    }
+
+    /// The model is never short of memory, so it keeps what it may drop.
+    pub(super) fn madvise(&self, request: &mut i915::GemMadvise) -> Result<(), Errno> {
+        require(request.madv <= i915::advice::DONTNEED, Errno::INVAL)?;
+        self.object(request.handle).map(|_| request.retained = 1)
     }
 
     pub(super) fn busy(&self, request: &mut i915::GemBusy) -> Result<(), Errno> {

@@ -1,20 +1,21 @@
 //! What the kernel tells about itself and the GPU (Linux `i915_getparam.c`, `i915_query.c`, `i915_ioctl.c`).
 
+use cruller_drm::Errno;
 use cruller_drm::i915::{self, param};
-use cruller_drm::{Errno, Gpu};
 use cruller_isa::device::{Generation, Topology};
 
 use super::{Model, UserMemory, require};
 
-/// A guess at a production stepping; Intel's driver applies the fewest workarounds to late ones.
-const REVISION: i32 = 7;
-
-pub(super) fn version(request: &mut i915::Version, user: &UserMemory) -> Result<(), Errno> {
+pub(super) fn version(
+    request: &mut i915::Version,
+    [name, description]: [&str; 2],
+    user: &UserMemory,
+) -> Result<(), Errno> {
     (request.version_major, request.version_minor, request.version_patchlevel) = (1, 6, 0);
     for (text, address, room) in [
-        ("i915", request.name, &mut request.name_len),
+        (name, request.name, &mut request.name_len),
         ("20201103", request.date, &mut request.date_len),
-        (Gpu::MODEL_DESCRIPTION, request.desc, &mut request.desc_len),
+        (description, request.desc, &mut request.desc_len),
     ] {
         if address != 0 {
             user.write(address, &text.as_bytes()[..text.len().min(*room as usize)])?;
@@ -25,6 +26,9 @@ pub(super) fn version(request: &mut i915::Version, user: &UserMemory) -> Result<
 }
 
 impl Model {
+    /// A guess at a production stepping; Intel's driver applies the fewest workarounds to late ones.
+    pub const REVISION: u8 = 7;
+
     /// Gen7 and 7.5 have one address space for all processes (Linux `i915_pci.c`).
     pub(super) fn has_private_address_spaces(&self) -> bool {
         self.device.generation >= Generation::Gen8
@@ -42,7 +46,7 @@ impl Model {
     pub(super) fn get_param(&self, request: &mut i915::GetParam, user: &UserMemory) -> Result<(), Errno> {
         let value = match request.param as u32 {
             param::CHIPSET_ID => self.device.pci_id().into(),
-            param::REVISION => REVISION,
+            param::REVISION => Self::REVISION.into(),
             param::HAS_LLC => self.device.has_llc.into(),
             param::HAS_ALIASING_PPGTT if self.has_private_address_spaces() => i915::ppgtt::FULL,
             param::HAS_ALIASING_PPGTT => i915::ppgtt::ALIASING,
@@ -51,7 +55,14 @@ impl Model {
             param::EU_TOTAL => self.known_topology()?.eus() as i32,
             param::CS_TIMESTAMP_FREQUENCY => self.device.timestamp_hz as i32,
             // Version 4 brought `GemMmapOffset`.
-            param::MMAP_GTT_VERSION => 4,
+            param::MMAP_GTT_VERSION => {
+                if self.is_old_linux {
+                    2
+                } else {
+                    4
+                }
+            }
+            param::HAS_USERPTR_PROBE if self.is_old_linux => return Err(Errno::INVAL),
             param::CMD_PARSER_VERSION | param::HAS_SCHEDULER | param::HAS_POOLED_EU => 0,
             param::HAS_EXECBUF2
             | param::HAS_WAIT_TIMEOUT
@@ -59,6 +70,7 @@ impl Model {
             | param::HAS_EXEC_HANDLE_LUT
             | param::HAS_EXEC_SOFTPIN
             | param::HAS_EXEC_BATCH_FIRST
+            | param::HAS_EXEC_FENCE_ARRAY
             | param::HAS_USERPTR_PROBE => 1,
             _ => return Err(Errno::INVAL),
         };

@@ -10,7 +10,7 @@ use cruller_isa::device::Generation::{Gen8, Gen9, Gen75};
 use cruller_isa::image::{ImageLayout, Shape, Tiling};
 
 use super::heaps::Heap;
-use super::{Halt, Run, read_state};
+use super::{Halt, Run};
 use crate::engine::lock;
 use crate::eu::{Image, ImageState, ImageUse, Sampler};
 
@@ -184,6 +184,6 @@ impl Run<'_> {
 
     fn dynamic_state<L: Layout>(&self, offset: u32) -> Result<L, Halt> {
         let address = self.heap_address(Heap::Dynamic, offset.into(), 4 * L::dwords(self.generation) as u64)?;
-        read_state(&self.batch.memory, self.generation, address)
+        self.read_state(address)
     }
 }

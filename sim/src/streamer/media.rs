@@ -3,7 +3,7 @@
 //! The rules are those of the Ivy Bridge PRM vol. 2 part 2 and of Mesa `crocus_state.c`, unless another source is named.
 
 use cruller_isa::commands::{
-    GpgpuWalker, InterfaceDescriptor, Layout, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaVfeState,
+    GpgpuWalker, InterfaceDescriptor, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaVfeState,
 };
 use cruller_isa::device::Generation::{Gen7, Gen8, Gen11};
 
@@ -124,7 +124,9 @@ impl Run<'_> {
             sampler_table: descriptor.sampler_state,
             all_rules: self.streamer.rules == Rules::All,
         };
-        self.run_threads(&walker)?;
+        if !self.streamer.skips_kernels {
+            self.run_threads(&walker)?;
+        }
         let written_images = images.into_written();
         self.flushes.walker_started(written_images);
         Ok(())
@@ -133,7 +135,8 @@ impl Run<'_> {
     fn run_threads(&self, walker: &Walker) -> Result<(), Halt> {
         // A guess at what could never finish in time: one instruction on each clock, for a single group.
         let group_budget = Some(REQUEST_LIMIT_SECONDS * u64::from(self.device.nominal_clock_mhz()) * 1_000_000);
-        let control = Control { cancel: Some(self.cancel), group_budget, ..Control::default() };
+        let forms = self.streamer.forms.as_ref();
+        let control = Control { cancel: Some(self.cancel), group_budget, forms, ..Control::default() };
         let stats = self.streamer.units.run(walker, &self.batch.memory, &control).map_err(|stop| match stop {
             Stop::Cancelled => Halt::Cancelled,
             stop => Halt::fault(stop),
@@ -145,8 +148,7 @@ impl Run<'_> {
     fn descriptor(&self, index: u32) -> Result<InterfaceDescriptor, Halt> {
         let bytes = self.media()?.descriptors.chunks(DESCRIPTOR_BYTES as usize).nth(index as usize);
         let bytes = bytes.ok_or_else(|| Halt::Fault(format!("interface descriptor {index} is not loaded")))?;
-        let descriptor =
-            InterfaceDescriptor::unpack(self.generation, &bytemuck::pod_read_unaligned::<[u32; 8]>(bytes))?;
+        let descriptor: InterfaceDescriptor = self.unpack(&bytemuck::pod_read_unaligned::<[u32; 8]>(bytes))?;
         self.require(!descriptor.single_program_flow, "single program flow is not modelled")?;
         self.require(descriptor.rounding_mode == 0, "a rounding mode in the descriptor is not modelled")?;
         // Mesa `genX_pipeline.c`, workaround 1606682166.

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod clock;
 mod flushes;
+mod graphics;
 mod heaps;
 mod images;
 mod media;
@@ -24,10 +25,12 @@ use cruller_isa::device::Generation;
 
 pub use self::clock::Clock;
 use self::flushes::Flushes;
+pub use self::graphics::graphics_length;
 use self::heaps::Heaps;
 use self::media::MediaState;
 use self::stats::StatsFile;
 use crate::eu::{AccessError, AddressSpace, ExecutionUnits, Stop};
+use crate::forms::Forms;
 use crate::{Options, Rules};
 
 /// More commands than this can only come of a batch that loops.
@@ -96,15 +99,25 @@ impl From<UnpackError> for Halt {
 pub struct Streamer {
     device: Device,
     rules: Rules,
+    skips_kernels: bool,
     clock: Clock,
     units: ExecutionUnits,
     stats: Option<StatsFile>,
+    forms: Option<Forms>,
 }
 
 impl Streamer {
     pub fn new(device: Device, clock: Clock, options: &Options) -> io::Result<Self> {
         let stats = options.stats.as_deref().map(StatsFile::open).transpose()?;
-        Ok(Self { device, rules: options.rules, clock, units: ExecutionUnits::new(), stats })
+        Ok(Self {
+            device,
+            rules: options.rules,
+            skips_kernels: options.skips_kernels,
+            clock,
+            units: ExecutionUnits::new(),
+            stats,
+            forms: options.forms.as_deref().map(|path| Forms::open(device, path)).transpose()?,
+        })
     }
 
     pub fn device(&self) -> Device {
@@ -120,6 +133,12 @@ impl Streamer {
             let Some(address) = next else { return Ok(()) };
             if cancel.load(Ordering::Relaxed) {
                 return Err(Halt::Cancelled);
+            }
+            if let Some(length) =
+                run.skip_graphics(address).map_err(|halt| halt.within(|| format!("at {address:#x}")))?
+            {
+                next = Some(address + 4 * length as u64);
+                continue;
             }
             let (table, dwords) = run.fetch(address).map_err(|halt| halt.within(|| format!("at {address:#x}")))?;
             next = run
@@ -152,6 +171,19 @@ impl Run<'_> {
         self.require(holds || self.streamer.rules == Rules::Common, rule)
     }
 
+    fn note(&self, table: &Table, dwords: &[u32]) {
+        self.streamer.forms.iter().for_each(|forms| forms.note_state(table, dwords));
+    }
+
+    fn unpack<L: Layout>(&self, dwords: &[u32]) -> Result<L, Halt> {
+        self.note(L::TABLE, dwords);
+        Ok(L::unpack(self.generation, dwords)?)
+    }
+
+    fn read_state<L: Layout>(&self, address: u64) -> Result<L, Halt> {
+        self.unpack(&read_dwords(&self.batch.memory, address, L::dwords(self.generation))?)
+    }
+
     fn fetch(&self, address: u64) -> Result<(&'static Table, Vec<u32>), Halt> {
         let header = read_dwords(&self.batch.memory, address, 1)?[0];
         let (table, length) = command_extent(self.generation, header)?;
@@ -168,6 +200,7 @@ impl Run<'_> {
             }
             return Ok(Some(following));
         }
+        self.note(table, dwords);
         if table.opcode == MiMath::TABLE.opcode {
             self.require(dwords[0] & !LENGTH_MASK == table.header(self.generation), "a reserved bit is set")?;
             return self.calculate(&dwords[1..]).map(|()| Some(following));
@@ -242,8 +275,4 @@ pub fn read_dwords(memory: &AddressSpace, address: u64, count: usize) -> Result<
     let mut dwords = vec![0; count];
     memory.read(address, bytemuck::cast_slice_mut(&mut dwords))?;
     Ok(dwords)
-}
-
-fn read_state<L: Layout>(memory: &AddressSpace, generation: Generation, address: u64) -> Result<L, Halt> {
-    Ok(L::unpack(generation, &read_dwords(memory, address, L::dwords(generation))?)?)
 }

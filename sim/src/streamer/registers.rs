@@ -22,6 +22,11 @@ const GEN8_TUNING: [u32; 1] = [0x2248];
 const GEN9_TUNING: [u32; 2] = [0x2580, 0xe404];
 const GEN11_TUNING: [u32; 3] = [0x2580, 0xe48c, 0xe5f4];
 
+/// The parameters of an indirect draw. On Haswell, Mesa loads one to wait for a write (`crocus_pipe_control.c`).
+const DRAW_PARAMETERS: Range<u32> = 0x2430..0x2444;
+/// INSTPM, which Mesa writes for the 3D pipeline's sake although Gen7's command parser does not list it.
+const INSTRUCTION_PARSER_MODE: u32 = 0x20c0;
+
 /// The same bit of [`L3Control`] and [`L3Control2`].
 const SLM_ENABLE: u32 = 1;
 
@@ -33,6 +38,7 @@ impl Run<'_> {
             (Gen7 | Gen75, L3Credits::REGISTER | L3Control2::REGISTER | L3Control3::REGISTER) => true,
             (Gen75, HSW_SCRATCH1) => return Some(1 << 27),
             (Gen75, HSW_ROW_CHICKEN3) => return Some(1 << 22 | 1 << 6),
+            (Gen7 | Gen75, register) if DRAW_PARAMETERS.contains(&register) => true,
             (Gen7, _) => false,
             (_, register) if VARIABLES.contains(&register) => true,
             (Gen75, _) => false,
@@ -53,6 +59,9 @@ impl Run<'_> {
     }
 
     pub(super) fn write_register(&mut self, register: u32, value: u32) -> Result<(), Halt> {
+        if register == INSTRUCTION_PARSER_MODE {
+            return self.advise(false, "a batch's write to INSTPM is dropped");
+        }
         self.require_privilege()?;
         if self.writable_bits(register).is_none_or(|bits| value & !bits != 0) {
             return Err(Halt::Fault(format!("a batch may not write {value:#x} to register {register:#x}")));
@@ -67,6 +76,7 @@ impl Run<'_> {
                 self.require_idle()?;
             }
         }
+        self.streamer.forms.iter().for_each(|forms| forms.note_register(register));
         self.image.registers.insert(register, value);
         Ok(())
     }

@@ -4,17 +4,16 @@ use cruller_isa::commands::{BindingTableEntry, SurfaceState};
 use cruller_isa::device::Generation::Gen75;
 
 use super::heaps::Heap;
-use super::{Halt, Run, read_state};
+use super::{Halt, Run};
 use crate::eu::Surface;
 
 impl Run<'_> {
     /// Reads one entry of the binding table at `table` in the surface state heap.
     pub(super) fn surface_state(&self, table: u32, index: u8) -> Result<SurfaceState, Halt> {
-        let memory = &self.batch.memory;
         let entry_address = self.heap_address(Heap::Surface, u64::from(table) + 4 * u64::from(index), 4)?;
-        let entry: BindingTableEntry = read_state(memory, self.generation, entry_address)?;
+        let entry: BindingTableEntry = self.read_state(entry_address)?;
         let state_address = self.heap_address(Heap::Surface, entry.surface_state.into(), 0)?;
-        read_state(memory, self.generation, state_address)
+        self.read_state(state_address)
     }
 
     /// The entry as the data port's untyped messages see it.

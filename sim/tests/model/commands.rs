@@ -176,7 +176,7 @@ fn surfaces_and_writes() {
 
 #[test]
 fn the_common_rules_let_pass_only_what_a_shipping_driver_does() {
-    let mut rig = Rig::with_options("skl", Options { rules: Rules::Common, stats: None });
+    let mut rig = Rig::with_options("skl", Options { rules: Rules::Common, ..Options::default() });
     rig.remove::<CcStatePointers>();
     rig.output_is_written = false;
     assert_eq!(rig.run(), Ok(STORED));

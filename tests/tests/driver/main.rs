@@ -4,6 +4,7 @@
 
 mod api;
 mod builds;
+mod kernel_interface;
 mod loading;
 mod lost_work;
 

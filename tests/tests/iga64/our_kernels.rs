@@ -103,7 +103,7 @@ fn the_kernels_of_utest_run() {
     let sources = read_all(&piglit::files_in(directory.path(), &["cl"]));
     let mut refused = check("utests", &sources);
     // A case may include a header that is gone by now, and Ice Lake has no doubles.
-    refused.retain(|log| !log.contains("file not found") && !(log.contains(" on icl: ") && log.contains("double")));
+    refused.retain(|log| !(log.contains("file not found") || log.contains(" on icl: ") && log.contains("double")));
     assert_eq!(refused, NONE);
 }
 

@@ -74,7 +74,7 @@ pub fn smoothstep(t: Float) -> Float {
 
 /// `distance` is defined as the length of a difference, which is flushed like any other.
 pub fn flushed(x: Float, format: Format) -> Float {
-    if format.flushes() && *x.as_abs() < format.least_normal() { x * 0 } else { x }
+    if format.flushes() && *x.as_abs() < format.least_normal() { like(&x, 0) } else { x }
 }
 
 pub fn length<const N: usize>(elements: [Float; N]) -> Float {
