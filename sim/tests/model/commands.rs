@@ -22,7 +22,8 @@ fn the_correct_batch_runs_on_every_generation() {
 
 #[test]
 fn unknown_commands_and_reserved_bits() {
-    hangs("skl", "unknown command 0x7b000005", |rig| rig.batch.insert(0, vec![0x7b00_0005]));
+    hangs("skl", "unknown command 0x7c000005", |rig| rig.batch.insert(0, vec![0x7c00_0005]));
+    hangs("skl", "3D pipeline's commands are not modelled", |rig| rig.batch.insert(0, vec![0x7b00_0005]));
     hangs("skl", "reserved or unmodelled bits 0x00000001 of dword 6", |rig| {
         let walker = rig.position::<GpgpuWalker>();
         rig.batch[walker][6] = 1;
@@ -123,7 +124,8 @@ fn only_gen8_takes_the_bit_that_wipes_local_memory() {
 fn registers_and_local_memory() {
     for device in ["ivb", "skl"] {
         hangs(device, "L3 has no part for it", |rig| rig.remove::<MiLoadRegisterImm>());
-        hangs(device, "may not write", |rig| rig.edit(|c: &mut MiLoadRegisterImm| c.register = 0x20c0));
+        hangs(device, "may not write", |rig| rig.edit(|c: &mut MiLoadRegisterImm| c.register = 0x20c4));
+        hangs(device, "INSTPM is dropped", |rig| rig.edit(|c: &mut MiLoadRegisterImm| c.register = 0x20c0));
     }
     hangs("hsw", "may not write 0x1 to register 0xb038", |rig| {
         rig.edit(|c: &mut MiLoadRegisterImm| c.register = 0xb038)

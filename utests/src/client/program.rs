@@ -18,7 +18,7 @@ fn save_source(source: &str, options: &str) {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     let Some(directory) = std::env::var_os("UTEST_SAVE_SOURCES") else { return };
     let name = format!("{:016x}.cl", BuildHasherDefault::<DefaultHasher>::new().hash_one((source, options)));
-    let text = format!("/*!\nbuild_options: {options}\n!*/\n{source}");
+    let text = format!("/*!\nbuild_options: {}\n!*/\n{source}", options.replace(['\r', '\n'], " "));
     std::fs::write(std::path::Path::new(&directory).join(name), text).expect("UTEST_SAVE_SOURCES is a directory");
 }
 

@@ -278,8 +278,6 @@ impl Inst {
     }
 
     pub fn alu(opcode: Opcode, exec: Exec, dst: Arg, srcs: &[Arg]) -> Self {
-        let fits = |arg: &Arg| !matches!(exec, Exec::Lanes(lanes) if lanes > arg.shape.group);
-        assert!(fits(&dst) && srcs.iter().all(fits), "no region steps from one group of lanes to the next");
         Self::new(Op::Alu(opcode), exec, &[dst], srcs)
     }
 

@@ -15,7 +15,7 @@ mod memory;
 mod sources;
 
 use super::Target;
-use super::inst::{Arg, Exec, File, Inst, Op, Place, Routine};
+use super::inst::{Arg, Exec, File, GROUP_LANES, Inst, Op, Place, Routine};
 use super::interface::Interface;
 use crate::analysis::ValueFacts;
 use crate::flow::{Structure, Uniformity};
@@ -264,6 +264,8 @@ impl<'a> Selector<'a, '_> {
     }
 
     fn alu(&mut self, opcode: Opcode, dst: Arg, srcs: &[Arg]) -> &mut Inst {
+        let lanes = self.target.simd.min(GROUP_LANES);
+        assert!(srcs.iter().all(|src| src.shape.group >= lanes), "no region steps from one message's part to the next");
         self.insts.push_mut(Inst::alu(opcode, Self::exec_for(dst), dst, srcs))
     }
 
