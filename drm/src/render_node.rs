@@ -36,7 +36,7 @@ impl RenderNode {
     pub fn open(path: &Path) -> io::Result<Self> {
         let file = File::options().read(true).write(true).open(path)?;
         let mut name = Vec::new();
-        drm_ffi::get_version(file.as_fd(), Some(&mut name), None, None)?;
+        uninterrupted(|| drm_ffi::get_version(file.as_fd(), Some(&mut name), None, None))?;
         let name = String::from_utf8_lossy(bytemuck::cast_slice(&name));
         if name != "i915" {
             return Err(io::Error::new(io::ErrorKind::Unsupported, format!("its driver is {name}, not i915")));
@@ -56,7 +56,17 @@ impl Node for RenderNode {
     }
 
     fn close_handle(&self, handle: u32) -> io::Result<()> {
-        drm_ffi::gem::close(self.file.as_fd(), handle).map(drop)
+        uninterrupted(|| drm_ffi::gem::close(self.file.as_fd(), handle)).map(drop)
+    }
+}
+
+/// For the generic calls, which do not pass through [`crate::Gpu`].
+fn uninterrupted<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match call() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result,
+        }
     }
 }
 

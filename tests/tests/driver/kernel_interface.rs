@@ -78,8 +78,7 @@ fn sabotage(target: Target, linux: &str, fault: &str) {
         match fault {
             "ban" => assert!(count < 2, "{context}"),
             "hang" => assert!(count == 1 || has_no_device, "{context}"),
-            // Naming the driver never sleeps, so it is not asked again.
-            "EINTR" => assert!(count == 2 || turn == 1, "{context}"),
+            "EINTR" => assert!(count == 2, "{context}"),
             _ => assert!(count >= 1 || has_no_device, "{context}"),
         }
     }
