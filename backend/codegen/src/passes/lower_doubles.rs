@@ -75,5 +75,15 @@ fn round_to_float_precision(builder: &mut Builder, x: Operand) -> Operand {
     let magnitude = builder.op(Op::FAbs, &[x]);
     let fits = builder.op_const(Op::FCompare(Relation::Lt), magnitude, f64::from(f32::MAX).to_bits() + HALF_STEP);
     let infinity_or_nan = builder.op_const(Op::FMul, x, f64::INFINITY.to_bits());
-    builder.op(Op::Select, &[fits, rounded, infinity_or_nan])
+    let unless_tiny = builder.op(Op::Select, &[fits, rounded, infinity_or_nan]);
+
+    // A denormal float has fewer digits. The last place of this sum is the last place of such a float.
+    let shift = f64::from(f32::from_bits(1)) / f64::EPSILON;
+    let sum = builder.op_const(Op::FAdd, magnitude, shift.to_bits());
+    let denormal = builder.op_const(Op::FAdd, sum, (-shift).to_bits());
+    let (denormal, sign) = (builder.convert(denormal, Type::I64), builder.op_const(Op::And, bits, 1 << 63));
+    let denormal = builder.op(Op::Or, &[denormal, sign]);
+    let denormal = builder.convert(denormal, Type::F64);
+    let is_tiny = builder.op_const(Op::FCompare(Relation::Lt), magnitude, f64::from(f32::MIN_POSITIVE).to_bits());
+    builder.op(Op::Select, &[is_tiny, denormal, unless_tiny])
 }
