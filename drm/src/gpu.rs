@@ -4,7 +4,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 
 use crate::i915::{self, PlainRequest, Request, param};
-use crate::{Errno, Node};
+use crate::{Node, uninterrupted};
 
 /// An open GPU, real or modelled. Clones share the one device file.
 #[derive(Clone)]
@@ -44,14 +44,9 @@ impl Gpu {
     /// # Safety
     /// Each pointer in `argument` is valid for what the kernel does with it.
     pub unsafe fn request_with_pointers<R: Request>(&self, mut argument: R) -> io::Result<R> {
-        loop {
-            // SAFETY: `R::CODE` names the type of `argument`; the caller vouches for what it points to.
-            match unsafe { self.node.ioctl(R::CODE, (&raw mut argument).cast()) } {
-                // i915 gives up a wait for a signal, and asks for a second try when it loses a race for its locks.
-                Err(Errno::INTR | Errno::AGAIN) => {}
-                result => return Ok(result.map(|()| argument)?),
-            }
-        }
+        // SAFETY: `R::CODE` names the type of `argument`; the caller vouches for what it points to.
+        uninterrupted(|| Ok(unsafe { self.node.ioctl(R::CODE, (&raw mut argument).cast()) }?))?;
+        Ok(argument)
     }
 
     /// One of [`i915::param`].
@@ -62,7 +57,7 @@ impl Gpu {
         Ok(value)
     }
 
-    /// Whether the model answers, in this process or behind system calls. Only the device's name depends on it.
+    /// Whether the model answers, in this process or behind system calls. Nothing that is submitted depends on it.
     pub fn is_model(&self) -> bool {
         let mut text = [0; Self::MODEL_DESCRIPTION.len()];
         let request =

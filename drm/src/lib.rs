@@ -37,3 +37,13 @@ pub trait Node: Send + Sync {
     /// Drops a buffer object's handle. This is a generic DRM call, not one of i915's.
     fn close_handle(&self, handle: u32) -> io::Result<()>;
 }
+
+/// i915 gives up a wait for a signal, and asks for a second try when it loses a race for its locks.
+fn uninterrupted<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    loop {
+        match call() {
+            Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::INTR | Errno::AGAIN)) => {}
+            result => return result,
+        }
+    }
+}

@@ -10,7 +10,7 @@ use memmap2::{MmapOptions, MmapRaw};
 use rustix::io::Errno;
 use rustix::ioctl::{Ioctl, IoctlOutput, Opcode};
 
-use crate::Node;
+use crate::{Node, uninterrupted};
 
 /// The device numbers of render nodes (libdrm `xf86drm.c`).
 const RENDER_MINORS: std::ops::Range<u32> = 128..192;
@@ -57,16 +57,6 @@ impl Node for RenderNode {
 
     fn close_handle(&self, handle: u32) -> io::Result<()> {
         uninterrupted(|| drm_ffi::gem::close(self.file.as_fd(), handle)).map(drop)
-    }
-}
-
-/// For the generic calls, which do not pass through [`crate::Gpu`].
-fn uninterrupted<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    loop {
-        match call() {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            result => return result,
-        }
     }
 }
 

@@ -47,7 +47,7 @@ impl Platform {
         });
         let open = |gpu: Gpu| -> std::result::Result<Device, Box<dyn std::error::Error>> {
             let is_model = gpu.is_model();
-            let runtime = runtime::Device::open(gpu, compiler.clone(), raw::host_memory_bytes())?;
+            let runtime = runtime::Device::open(gpu, compiler.clone())?;
             if DEBUG.record {
                 runtime.record_to(settings::new_recording()?)?;
             }

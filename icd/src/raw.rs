@@ -356,11 +356,6 @@ pub fn library_path() -> PathBuf {
     path.canonicalize().unwrap_or(path)
 }
 
-pub fn host_memory_bytes() -> u64 {
-    // SAFETY: `sysconf` takes no pointer.
-    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
-}
-
 /// Of the clock behind `Instant`.
 pub fn host_timer_resolution_ns() -> u64 {
     let mut step = libc::timespec { tv_sec: 0, tv_nsec: 0 };

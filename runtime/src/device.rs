@@ -42,7 +42,7 @@ impl Limits {
 }
 
 impl Device {
-    pub fn open(gpu: Gpu, compiler: Arc<Compiler>, host_memory_bytes: u64) -> Result<Arc<Self>> {
+    pub fn open(gpu: Gpu, compiler: Arc<Compiler>) -> Result<Arc<Self>> {
         let pci_id = gpu.pci_id().map_err(Error::driver("name the GPU"))?;
         let hardware = isa::Device::from_pci_id(pci_id).ok_or(Error::UnknownGpu(pci_id))?;
         if hardware.uses_softpin && !gpu.can_soft_pin().map_err(Error::driver("list its features"))? {
@@ -56,7 +56,7 @@ impl Device {
         let topology = topology(&gpu, hardware)?;
 
         // The GPU shares the host's memory, and needs address space for state and private memory too.
-        let global_memory_bytes = (host_memory_bytes / 2).min(address_space_bytes / 4 * 3) & !0xf_ffff;
+        let global_memory_bytes = (crate::host::installed_bytes() / 2).min(address_space_bytes / 4 * 3) & !0xf_ffff;
         let threads_in_smallest_subslice = topology.fewest_eus_in_a_subslice * hardware.topology().threads_per_eu;
         let limits = Limits {
             eus: topology.eus,

@@ -5,6 +5,11 @@ use std::io;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
+pub(crate) fn installed_bytes() -> u64 {
+    // SAFETY: `sysconf` takes no pointer.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as u64 * libc::sysconf(libc::_SC_PAGESIZE) as u64 }
+}
+
 /// Memory of the application's.
 #[derive(Clone, Debug)]
 pub struct HostMemory {

@@ -27,7 +27,7 @@ pub fn check(findings: &mut Findings, compiler: Arc<Compiler>, mut recording: Op
     };
     let mut has_one = false;
     for (place, gpu) in gpus {
-        match Device::open(gpu.clone(), compiler.clone(), host_memory_bytes()) {
+        match Device::open(gpu.clone(), compiler.clone()) {
             Ok(device) => {
                 has_one = true;
                 recording.take().map(|file| device.record_to(file)).transpose()?;
@@ -42,11 +42,6 @@ pub fn check(findings: &mut Findings, compiler: Arc<Compiler>, mut recording: Op
         explain_absence(findings);
     }
     Ok(())
-}
-
-fn host_memory_bytes() -> u64 {
-    let system = rustix::system::sysinfo();
-    system.totalram * u64::from(system.mem_unit)
 }
 
 fn open_nodes(findings: &mut Findings) -> Vec<(String, Gpu)> {
