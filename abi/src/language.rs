@@ -1,6 +1,7 @@
 //! The OpenCL C that Cruller accepts. The compiler enables exactly what the device queries advertise.
 
 use cruller_isa::device::Capabilities;
+use serde::{Deserialize, Serialize};
 
 /// A major and a minor version.
 pub type Version = (u32, u32);
@@ -10,6 +11,42 @@ pub type Version = (u32, u32);
 pub struct Feature {
     pub name: &'static str,
     pub version: Version,
+}
+
+/// `CRULLER_FP64`: where doubles are offered. Emulated ones are slow, and applications use doubles wherever they find
+/// them, so the user must ask.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fp64 {
+    /// Only where the hardware has them.
+    #[default]
+    Native,
+    /// Elsewhere too.
+    Emulate,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("CRULLER_FP64 is `{0}`; it takes `emulate` or `native`")]
+pub struct UnknownFp64(pub String);
+
+impl Fp64 {
+    pub fn from_env() -> Result<Self, UnknownFp64> {
+        match &*std::env::var_os("CRULLER_FP64").unwrap_or_default().to_string_lossy() {
+            "" | "native" => Ok(Self::Native),
+            "emulate" => Ok(Self::Emulate),
+            other => Err(UnknownFp64(other.to_owned())),
+        }
+    }
+
+    pub fn is_emulated_on(self, hardware: &Capabilities) -> bool {
+        self == Self::Emulate && !hardware.has_fp64
+    }
+
+    /// The device as programs see it, for the functions of this module.
+    pub fn apparent(self, hardware: &Capabilities) -> Capabilities {
+        let mut apparent = *hardware;
+        apparent.has_fp64 |= self == Self::Emulate;
+        apparent
+    }
 }
 
 /// The values that `-cl-std` accepts.

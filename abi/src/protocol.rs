@@ -1,6 +1,7 @@
 //! What the runtime and `cruller compile` ask of the compiler worker, and what it answers.
 
 use crate::binary::BinaryType;
+use crate::language::Fp64;
 use crate::{DebugFlags, Program};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -17,6 +18,7 @@ pub struct Request {
     /// The directory that relative include paths start from.
     pub working_dir: OsString,
     pub device_id: u16,
+    pub fp64: Fp64,
     pub debug: DebugFlags,
     /// Text to return in [`Response::dump`].
     pub dump: Option<Dump>,
@@ -74,7 +76,7 @@ impl Request {
     pub fn new(input: Input, device_id: u16) -> Self {
         let (options, working_dir, debug) = (String::new(), ".".into(), DebugFlags::default());
         let (headers, product) = (Vec::new(), BinaryType::Executable);
-        Self { input, headers, product, options, working_dir, device_id, debug, dump: None }
+        Self { input, headers, product, options, working_dir, device_id, fp64: Fp64::Native, debug, dump: None }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::run::beside_us;
 use anyhow::{Context, Result, bail};
+use cruller_abi::language::Fp64;
 use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
 use cruller_abi::{BuildId, DebugFlags, Kernel, Program, binary};
@@ -64,6 +65,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let mut request = Request::new(Input::Source { text, name: file.display().to_string() }, arguments.device.pci_id());
     request.options.clone_from(&arguments.options);
+    request.fp64 = Fp64::from_env()?;
     request.debug = debug_flags()?;
     let executable = beside_us(worker::EXECUTABLE)?;
     let worker = Worker::new(&executable);

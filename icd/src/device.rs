@@ -48,7 +48,7 @@ pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
     let answer = identity(device, name).or_else(|| limit(&device.runtime, name));
     let answer = answer.or_else(|| image::device_limit(&device.runtime, name));
     answer
-        .or_else(|| language_support(&device.runtime.hardware, name))
+        .or_else(|| language_support(&device.runtime.apparent(), name))
         .or_else(|| device_extensions::info(&device.runtime, name))
         .or_else(|| absent_feature(name))
         .ok_or_else(|| unknown_query(name))
@@ -65,7 +65,10 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
         }
         CL_DRIVER_VERSION => {
             let build = build_id.map_or("no-compiler".into(), |id| id.to_string());
-            Answer::text(format!("{}+{build}", env!("CARGO_PKG_VERSION")))
+            // Applications file their binaries under this, and a source may mean something else with doubles.
+            let is_emulated = device.runtime.compiler.fp64.is_emulated_on(&device.runtime.hardware);
+            let variant = if is_emulated { "emulated-fp64." } else { "" };
+            Answer::text(format!("{}+{variant}{build}", env!("CARGO_PKG_VERSION")))
         }
         CL_DEVICE_PLATFORM => Answer::handle(&PLATFORM),
         CL_DEVICE_PROFILE => Answer::text("FULL_PROFILE"),

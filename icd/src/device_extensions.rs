@@ -24,7 +24,7 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_intel_device_attribute_query",
     ];
     let of_the_api = of_the_api.map(|name| Feature { name, version: (1, 0) });
-    [&[ICD_EXTENSION], &of_the_api[..], &language::extensions(&device.hardware)].concat()
+    [&[ICD_EXTENSION], &of_the_api[..], &language::extensions(&device.apparent())].concat()
 }
 
 pub fn info(device: &Device, name: cl_device_info) -> Option<Answer> {
@@ -82,7 +82,7 @@ fn arithmetic(device: &Device, name: cl_device_info) -> Option<Answer> {
         CL_DEVICE_FEATURE_CAPABILITIES_INTEL | CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => Answer::ulong(0),
         CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => Answer::ulong(FP_ATOMIC_UPDATES),
         CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => {
-            Answer::ulong(if language::has_double_atomics(&device.hardware) { FP_ATOMIC_UPDATES } else { 0 })
+            Answer::ulong(if language::has_double_atomics(&device.apparent()) { FP_ATOMIC_UPDATES } else { 0 })
         }
         _ => return None,
     })

@@ -43,7 +43,7 @@ impl Platform {
         };
         let compiler = LazyLock::new(|| {
             let worker = raw::library_path().with_file_name(cruller_abi::worker::EXECUTABLE);
-            Arc::new(Compiler::new(worker, settings::cache_directory(), *DEBUG))
+            Arc::new(Compiler::new(worker, settings::cache_directory(), settings::fp64(), *DEBUG))
         });
         let open = |gpu: Gpu| -> std::result::Result<Device, Box<dyn std::error::Error>> {
             let is_model = gpu.is_model();

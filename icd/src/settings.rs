@@ -1,6 +1,7 @@
 //! The environment variables, read once.
 
 use cruller_abi::DebugFlags;
+use cruller_abi::language::Fp64;
 use std::env::var_os;
 use std::fs::File;
 use std::io::Write;
@@ -29,6 +30,10 @@ pub fn model() -> Result<Option<cruller_isa::Device>, String> {
     let Some(value) = text("CRULLER_DEVICE") else { return Ok(None) };
     let name = value.strip_prefix("model:").ok_or(format!("CRULLER_DEVICE is `{value}`; write it like `model:skl`"))?;
     name.parse().map(Some).map_err(|error| format!("CRULLER_DEVICE names an {error}"))
+}
+
+pub fn fp64() -> Fp64 {
+    Fp64::from_env().map_err(print).unwrap_or_default()
 }
 
 pub fn cache_directory() -> Option<PathBuf> {

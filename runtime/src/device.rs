@@ -85,6 +85,11 @@ impl Device {
         }))
     }
 
+    /// The hardware as programs see it, which may be with emulated doubles.
+    pub fn apparent(&self) -> isa::device::Capabilities {
+        self.compiler.fp64.apparent(&self.hardware)
+    }
+
     pub fn pci_address(&self) -> cruller_drm::PciAddress {
         self.gpu.pci_address()
     }

@@ -44,6 +44,9 @@ pub struct Target {
     pub device: &'static str,
 }
 
+/// The variable that asks for doubles on Gen11.
+pub const EMULATED_FP64: (&str, &str) = ("CRULLER_FP64", "emulate");
+
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.driver.name(), self.device)
@@ -78,6 +81,7 @@ impl Target {
         } else {
             command.arg(binary("cruller")).args(["run", "--device", self.device, "--driver", self.driver.name(), "--"]);
         }
+        command.env_remove(EMULATED_FP64.0);
         command.arg(program).env("CRULLER_CACHE", "off").env("PYOPENCL_NO_CACHE", "1").stdin(Stdio::null());
         command
     }

@@ -98,6 +98,7 @@ fn execute(cases: &[Case], mode: &Mode) -> Result<Vec<u8>, String> {
     command.envs(mode.flags.contains("spill").then_some(("CRULLER_MODEL_STRICT", "1")));
     command
         .env("CRULLER_DEBUG", &mode.flags)
+        .envs(fuzz::source(cases).contains("double").then_some(cruller_tests::EMULATED_FP64))
         .arg(file.path())
         .args(cases.iter().map(|case| format!("{}:{}", case.name(), case.group_size)));
     let output = command.output().unwrap();
@@ -189,8 +190,9 @@ fn the_other_devices_agree_with_the_host() {
 fn kernels_with_doubles_agree_with_the_host() {
     compare_with_the_host(seeds("0..12").map(Case::with_doubles), |program| {
         let has_doubles =
-            |mode: &Mode| mode.target.is_none_or(|target| target.device.parse::<Device>().unwrap().has_fp64);
-        modes(program, "skl,ivb,hsw,bxt,bdw,chv").into_iter().filter(has_doubles).collect()
+            |target: Target| target.driver == Driver::Cruller || target.device.parse::<Device>().unwrap().has_fp64;
+        let modes = modes(program, "skl,ivb,hsw,bxt,bdw,chv,icl").into_iter();
+        modes.filter(|mode| mode.target.is_none_or(has_doubles)).collect()
     });
 }
 

@@ -4,7 +4,7 @@ use crate::dialect;
 use crate::embedded_headers::Overlay;
 use crate::options::Options;
 use cruller_abi::protocol::Request;
-use cruller_isa::Device;
+use cruller_isa::device::{Capabilities, Device};
 use cruller_libocl::{CLANG, CLANG_HEADERS, PRELUDE};
 use std::ffi::OsString;
 use std::io::Write;
@@ -29,7 +29,8 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
         tempfile::NamedTempFile::new().map_err(|error| format!("cannot make a temporary file: {error}"))?;
 
     let device = Device::from_pci_id(request.device_id).ok_or("the device is not one that Cruller supports")?;
-    let mut clang = command(options, device);
+    let device = request.fp64.apparent(&device);
+    let mut clang = command(options, &device);
     let overlay = (!request.headers.is_empty()).then(|| Overlay::new(&request.headers)).transpose();
     let overlay = overlay.map_err(|error| format!("cannot write the embedded headers: {error}"))?;
     let first_dir = overlay.as_ref().map_or(source_dir.clone(), Overlay::root);
@@ -60,10 +61,10 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     Ok(Compiled { bitcode, diagnostics, includes })
 }
 
-fn command(options: &Options, device: Device) -> Command {
+fn command(options: &Options, device: &Capabilities) -> Command {
     let mut clang = Command::new(CLANG);
     clang.args(["-cc1", "-triple", "spir64-unknown-unknown", "-x", "cl", "-disable-free", "-ferror-limit", "50"]);
-    clang.args(dialect::flags(&device, options.language));
+    clang.args(dialect::flags(device, options.language));
     // Declaring built-ins on demand takes a sixth of the time of parsing `opencl-c.h`.
     clang.args(["-finclude-default-header", "-fdeclare-opencl-builtins", "-internal-isystem", CLANG_HEADERS]);
     clang.args(["-fdenormal-fp-math-f32=preserve-sign", "-cl-kernel-arg-info"]);

@@ -25,12 +25,14 @@ pub fn flags(device: &Capabilities, version @ (major, minor): Version) -> Vec<St
 /// clang knows nothing of the types and functions of an extension that is off, so its errors seldom name it.
 pub fn notes_on(errors: &str, device: &Capabilities) -> String {
     let hints = [
-        ("double", "cl_khr_fp64", "`double` and its vectors and functions"),
-        ("half", "cl_khr_fp16", "vectors of `half` and arithmetic on it"),
-        ("atom_", "cl_khr_int64_base_atomics", "atomics on 64-bit integers"),
+        ("double", "cl_khr_fp64", "`double` and its vectors and functions", " without CRULLER_FP64=emulate"),
+        ("half", "cl_khr_fp16", "vectors of `half` and arithmetic on it", ""),
+        ("atom_", "cl_khr_int64_base_atomics", "atomics on 64-bit integers", ""),
     ];
     let is_named = |word| errors.lines().any(|line| line.split_once("error: ").is_some_and(|it| it.1.contains(word)));
     let apply =
-        hints.into_iter().filter(|&(word, extension, _)| is_named(word) && !language::offers(device, extension));
-    apply.map(|(_, extension, what)| format!("note: {what} need {extension}, which this device lacks\n")).collect()
+        hints.into_iter().filter(|&(word, extension, ..)| is_named(word) && !language::offers(device, extension));
+    apply
+        .map(|(_, extension, what, when)| format!("note: {what} need {extension}, which this device lacks{when}\n"))
+        .collect()
 }

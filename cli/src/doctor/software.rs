@@ -71,7 +71,7 @@ pub fn check_compiler(findings: &mut Findings) -> Result<Arc<Compiler>> {
     let path = env::current_exe()?.with_file_name(worker::EXECUTABLE);
     let input = Input::Source { text: b"kernel void k() {}".into(), name: "doctor.cl".into() };
     let response = Worker::new(path.clone()).build(&Request::new(input, Device::from_platform(Platform::Skl).pci_id()));
-    let compiler = Compiler::new(path, None, Default::default());
+    let compiler = Compiler::new(path, None, Default::default(), Default::default());
     match (response.result, compiler.build_id()) {
         (Ok(_), Some(build)) => {
             findings.has_compiler = true;

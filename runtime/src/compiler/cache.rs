@@ -26,8 +26,8 @@ pub struct Key(blake3::Hash);
 impl Key {
     pub fn new(build_id: BuildId, request: &Request) -> Self {
         // The directory matters only to a source that includes files, so it is checked with those.
-        let Request { input, headers, product, options, working_dir: _, device_id, debug, dump: _ } = request;
-        let parts = (build_id.0, input, headers, product, options, device_id, debug);
+        let Request { input, headers, product, options, working_dir: _, device_id, fp64, debug, dump: _ } = request;
+        let parts = (build_id.0, input, headers, product, options, device_id, fp64, debug);
         Self(postcard::to_io(&parts, blake3::Hasher::new()).expect("hashing cannot fail").finalize())
     }
 
@@ -152,6 +152,7 @@ mod tests {
             Key::new(BUILD, &Request { device_id: 0x0162, ..base.clone() }),
             Key::new(BUILD, &Request { product: BinaryType::Object, ..base.clone() }),
             Key::new(BUILD, &Request { headers: vec![Header { name: "a.h".into(), text: vec![] }], ..base.clone() }),
+            Key::new(BUILD, &Request { fp64: cruller_abi::language::Fp64::Emulate, ..base.clone() }),
             Key::new(BUILD, &Request { debug, ..base.clone() }),
         ];
         assert!(!others.contains(&Key::new(BUILD, &base)));

@@ -4,6 +4,7 @@ mod cache;
 mod dependencies;
 
 use cache::{Cache, Key};
+use cruller_abi::language::Fp64;
 use cruller_abi::protocol::{Failure, Request};
 use cruller_abi::worker::Worker;
 use cruller_abi::{BuildId, DebugFlags, Program};
@@ -14,16 +15,18 @@ pub struct Compiler {
     worker: Worker,
     build_id: Option<BuildId>,
     cache: Option<Cache>,
+    pub fp64: Fp64,
     debug: DebugFlags,
 }
 
 impl Compiler {
-    pub fn new(worker: PathBuf, cache_directory: Option<PathBuf>, debug: DebugFlags) -> Self {
+    pub fn new(worker: PathBuf, cache_directory: Option<PathBuf>, fp64: Fp64, debug: DebugFlags) -> Self {
         Self {
             build_id: BuildId::of_worker(&worker).ok(),
             worker: Worker::new(worker),
             // A hit would hide the crash that the flag asks for.
             cache: cache_directory.filter(|_| !debug.crash_worker).map(Cache::new),
+            fp64,
             // These change no code, so they must not change the cache key.
             debug: DebugFlags { errors: false, help: false, record: false, ..debug },
         }
@@ -39,11 +42,11 @@ impl Compiler {
         self.worker.stop();
     }
 
-    /// The program, and the build log. The request gets the process's directory and debug flags.
+    /// The program, and the build log. The request gets the process's directory and settings.
     pub(crate) fn build(&self, request: Request) -> (Result<Program, Failure>, String) {
         // A directory that has been removed holds no headers, and neither does the root.
         let working_dir = std::env::current_dir().map_or("/".into(), PathBuf::into_os_string);
-        let request = Request { working_dir, debug: self.debug, ..request };
+        let request = Request { working_dir, fp64: self.fp64, debug: self.debug, ..request };
         let cache = self.cache.as_ref().zip(self.build_id).map(|(cache, id)| (cache, Key::new(id, &request)));
         if let Some((program, log)) = cache.as_ref().and_then(|(cache, key)| cache.load(key, &request)) {
             return (Ok(program), log);

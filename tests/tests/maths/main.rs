@@ -11,7 +11,7 @@ mod references;
 
 use cruller_client::{Context, Device};
 use cruller_tests::child::{child_on, is_child};
-use cruller_tests::{Target, finish, is_full, report};
+use cruller_tests::{EMULATED_FP64, Target, finish, is_full, report};
 use format::Format;
 use functions::{CORRECTLY_ROUNDED, Function, RELAXED, STANDARD};
 use inputs::{Input, Operands};
@@ -25,7 +25,7 @@ macro_rules! suites {
     ($($name:ident: $device:literal, $format:ident, $options:literal, $functions:expr;)*) => {$(
         #[test]
         fn $name() {
-            run(stringify!($name), $device, || measure($device, Format::$format, $options, $functions));
+            run(stringify!($name), $device, Format::$format, || measure($device, Format::$format, $options, $functions));
         }
     )*};
 }
@@ -40,16 +40,17 @@ suites! {
     ivb_double: "ivb", Double, "", STANDARD;
     ivb_correctly_rounded: "ivb", Float, "-cl-fp32-correctly-rounded-divide-sqrt", CORRECTLY_ROUNDED;
     icl_float: "icl", Float, "", STANDARD;
+    icl_double: "icl", Double, "", STANDARD;
     icl_half: "icl", Half, "", STANDARD;
     icl_relaxed: "icl", Float, "-cl-unsafe-math-optimizations", RELAXED;
     icl_correctly_rounded: "icl", Float, "-cl-fp32-correctly-rounded-divide-sqrt", CORRECTLY_ROUNDED;
 }
 
-fn run(test: &str, device: &'static str, in_child: impl FnOnce()) {
+fn run(test: &str, device: &'static str, format: Format, in_child: impl FnOnce()) {
     if is_child() {
         return in_child();
     }
-    let finished = finish(&mut child_on(Target::cruller(device)));
+    let finished = finish(child_on(Target::cruller(device)).envs((format == Format::Double).then_some(EMULATED_FP64)));
     let lines = finished.stderr.lines().filter_map(|line| line.strip_prefix(LINE_PREFIX));
     report(&lines.map(|line| format!("{test} {line}")).collect::<Vec<_>>().join("\n"));
     finished.computed().unwrap_or_else(|failure| panic!("{failure}"));

@@ -1,6 +1,7 @@
 //! Leaves doubles only in arithmetic and on edges: memory and calls carry their bits as `I64`, for `split-int64` to halve.
 //!
-//! It also makes narrowing to a float exact where the hardware would not round it to the nearest.
+//! It also makes narrowing to a float exact where the hardware would not round it to the nearest. On a device
+//! without doubles the front end has emulated their arithmetic, and they are `I64` throughout.
 
 use crate::Compilation;
 use crate::ir::Sign::Unsigned;
@@ -8,6 +9,10 @@ use crate::ir::*;
 
 pub fn run(unit: &mut Unit, cx: &Compilation) {
     for function in unit.functions.iter_mut().filter(|function| mentions_doubles(function)) {
+        if !cx.device.has_fp64 {
+            keep_only_bits(function);
+            continue;
+        }
         function.rewrite(|builder, mut inst| {
             if !inst.op.is_pure() {
                 send_bits(builder, &mut inst.args);
@@ -38,6 +43,26 @@ pub fn run(unit: &mut Unit, cx: &Compilation) {
 fn mentions_doubles(function: &Function) -> bool {
     function.types.iter().chain(&function.returns).any(|&ty| ty == Type::F64)
         || function.operands().any(|&operand| function.type_of(operand) == Type::F64)
+}
+
+fn keep_only_bits(function: &mut Function) {
+    function
+        .types
+        .iter_mut()
+        .chain(&mut function.returns)
+        .filter(|ty| **ty == Type::F64)
+        .for_each(|ty| *ty = Type::I64);
+    function.for_each_operand(|operand| {
+        if let Operand::Const(ty @ Type::F64, _) | Operand::Undef(ty @ Type::F64) = operand {
+            *ty = Type::I64;
+        }
+    });
+    function.rewrite(|builder, inst| match inst.op {
+        Op::Bitcast if builder.type_of(inst.args[0]) == builder.type_of(inst.results[0]) => {
+            builder.replace(inst.results[0], inst.args[0])
+        }
+        _ => builder.keep(inst),
+    });
 }
 
 fn send_bits(builder: &mut Builder, operands: &mut [Operand]) {

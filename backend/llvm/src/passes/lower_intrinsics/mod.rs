@@ -4,6 +4,7 @@
 //! 8, 16, 32 or 64 bits. Other integer widths keep only plain arithmetic without division, which the importer splits into
 //! dwords.
 
+mod emulated_double;
 mod float;
 mod half;
 mod integer;
@@ -46,11 +47,9 @@ fn lower_all(module: &Module, settings: &Settings) -> Result<(), String> {
             call.replace_and_erase(builder.cast(cast, call.operand(0), call.ty()));
         }
     }
-    for inst in module.definitions().flat_map(instructions) {
-        builder.before(inst);
-        if let Some(replacement) = half::lower(&builder, inst, inst.intrinsic().map(without_types)) {
-            inst.replace_and_erase(replacement);
-        }
+    lower_type(&builder, half::lower);
+    if !settings.device.has_fp64 {
+        lower_type(&builder, emulated_double::lower);
     }
     for inst in module.definitions().flat_map(instructions) {
         builder.before(inst);
@@ -73,6 +72,19 @@ fn lower_all(module: &Module, settings: &Settings) -> Result<(), String> {
     }
     module.run("function(dce)");
     Ok(())
+}
+
+/// Replaces the arithmetic on a type that the hardware does not compute with.
+fn lower_type<'c>(
+    builder: &Builder<'_, 'c>,
+    lower: impl Fn(&Builder<'_, 'c>, Value<'c>, Option<&str>) -> Option<Value<'c>>,
+) {
+    for inst in builder.module().definitions().flat_map(instructions) {
+        builder.before(inst);
+        if let Some(replacement) = lower(builder, inst, inst.intrinsic().map(without_types)) {
+            inst.replace_and_erase(replacement);
+        }
+    }
 }
 
 /// `uadd.sat` for `uadd.sat.i32`.
