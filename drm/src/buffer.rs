@@ -1,16 +1,18 @@
 //! Buffer objects and their CPU mappings.
 
 use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use memmap2::MmapRaw;
+use rustix::fs::SeekFrom;
 use rustix::io::Errno;
 
 use crate::Gpu;
-use crate::i915::{self, Domains};
+use crate::i915::{self, Domains, ExportFlags};
 
 /// A buffer object. Its pages last until it and its mappings are dropped and the GPU is done with it.
 pub struct Buffer {
@@ -49,6 +51,39 @@ impl Buffer {
         // SAFETY: the caller vouches for the range.
         let number = unsafe { gpu.request_with_pointers(request) }?.handle;
         Ok(Self { handle: Arc::new(Handle { gpu: gpu.clone(), number }), size })
+    }
+
+    /// The memory of a dma-buf, which stays the caller's to close. Buffers of the same memory have the same handle.
+    pub fn import(gpu: &Gpu, dma_buf: BorrowedFd) -> io::Result<Self> {
+        let mut owners = gpu.owners.lock().unwrap_or_else(PoisonError::into_inner);
+        let number = gpu.request(i915::PrimeImport { fd: dma_buf.as_raw_fd(), ..Default::default() })?.handle;
+        *owners.entry(number).or_default() += 1;
+        drop(owners);
+        let handle = Arc::new(Handle { gpu: gpu.clone(), number });
+        // This is how a dma-buf tells its size (Linux `dma-buf.c`).
+        Ok(Self { handle, size: rustix::fs::seek(dma_buf, SeekFrom::End(0))? })
+    }
+
+    /// A dma-buf of this memory. The kernel refuses the process's own pages.
+    pub fn export(&self) -> io::Result<OwnedFd> {
+        let (gpu, handle) = (&self.handle.gpu, self.handle());
+        gpu.owners.lock().unwrap_or_else(PoisonError::into_inner).entry(handle).or_insert(1);
+        let flags = (ExportFlags::RDWR | ExportFlags::CLOEXEC).bits();
+        let descriptor = gpu.request(i915::PrimeExport { handle, flags, fd: -1 })?.fd;
+        // SAFETY: the kernel has just opened it for us.
+        Ok(unsafe { OwnedFd::from_raw_fd(descriptor) })
+    }
+
+    /// One of [`i915::tiling`], as the buffer's maker has told the kernel.
+    pub fn tiling(&self) -> io::Result<u32> {
+        Ok(self.handle.gpu.request(i915::GemGetTiling { handle: self.handle(), ..Default::default() })?.tiling_mode)
+    }
+
+    /// Tells the kernel, and so all who import the buffer. Returns one of [`i915::swizzle`].
+    pub fn set_tiling(&self, tiling_mode: u32, stride: u32) -> io::Result<u32> {
+        let request = i915::GemSetTiling { handle: self.handle(), tiling_mode, stride, swizzle_mode: 0 };
+        let answer = self.handle.gpu.request(request)?;
+        if answer.tiling_mode == tiling_mode { Ok(answer.swizzle_mode) } else { Err(io::ErrorKind::Unsupported.into()) }
     }
 
     pub fn handle(&self) -> u32 {
@@ -106,6 +141,12 @@ impl Buffer {
 
 impl Drop for Handle {
     fn drop(&mut self) {
+        // Held until the handle is closed, or an import could be given it just before.
+        let mut owners = self.gpu.owners.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(count @ 2..) = owners.remove(&self.number) {
+            owners.insert(self.number, count - 1);
+            return;
+        }
         // Closing fails only for an unknown handle, and nothing could be done about that.
         let _ = self.gpu.node.close_handle(self.number);
     }

@@ -57,6 +57,14 @@ impl Context {
         }
     }
 
+    /// Within [`i915::priority`]. Only a process with `CAP_SYS_NICE` may go above the default; others get `EPERM`.
+    pub fn set_priority(&self, priority: i64) -> io::Result<()> {
+        let (param, value) = (context_param::PRIORITY, priority as u64);
+        // SAFETY: this parameter's value is a number.
+        unsafe { self.gpu.request_with_pointers(i915::ContextSetParam { ctx_id: self.id, size: 0, param, value }) }
+            .map(drop)
+    }
+
     /// In bytes.
     pub fn address_space_size(&self) -> io::Result<u64> {
         let request = i915::ContextGetParam { ctx_id: self.id, size: 0, param: context_param::GTT_SIZE, value: 0 };

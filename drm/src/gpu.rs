@@ -1,7 +1,8 @@
 //! An open GPU, and what the kernel says about it.
 
+use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::i915::{self, PlainRequest, Request, param};
 use crate::{Node, PciAddress, uninterrupted};
@@ -11,6 +12,9 @@ use crate::{Node, PciAddress, uninterrupted};
 pub struct Gpu {
     pub(crate) node: Arc<dyn Node>,
     maps_by_offset: Arc<OnceLock<bool>>,
+    /// How many own each handle that has a dma-buf. The kernel gives a file one handle for a dma-buf however often it
+    /// is imported, and does not count (Linux `drm_prime.c`).
+    pub(crate) owners: Arc<Mutex<HashMap<u32, usize>>>,
 }
 
 /// The execution units left after fusing.
@@ -30,7 +34,7 @@ impl Gpu {
     pub const MODEL_DESCRIPTION: &str = "Cruller GPU model";
 
     pub fn new(node: Arc<dyn Node>) -> Self {
-        Self { node, maps_by_offset: Arc::default() }
+        Self { node, maps_by_offset: Arc::default(), owners: Arc::default() }
     }
 
     /// Sends a request, and returns its argument as the kernel left it.
@@ -88,16 +92,9 @@ impl Gpu {
     }
 
     /// One of [`i915::swizzle`]. The kernel tells it only to those who tile a buffer (Linux `i915_gem_tiling.c`).
-    pub fn y_tile_swizzle(&self) -> io::Result<u32> {
-        let tile = crate::Buffer::new(self, crate::PAGE_SIZE)?;
-        let request =
-            i915::GemSetTiling { handle: tile.handle(), tiling_mode: i915::tiling::Y, stride: 128, swizzle_mode: 0 };
-        let answer = self.request(request)?;
-        if answer.tiling_mode == request.tiling_mode {
-            Ok(answer.swizzle_mode)
-        } else {
-            Err(io::ErrorKind::Unsupported.into())
-        }
+    pub fn swizzle(&self, tiling_mode: u32) -> io::Result<u32> {
+        const WIDEST_TILE: u32 = 512;
+        crate::Buffer::new(self, crate::PAGE_SIZE)?.set_tiling(tiling_mode, WIDEST_TILE)
     }
 
     /// Whether a context owns its address space, so that the driver may choose addresses.
@@ -105,6 +102,11 @@ impl Gpu {
     /// Gen7 kernels admit soft-pinning too, but there all processes share one space (Linux `i915_pci.c`).
     pub fn can_soft_pin(&self) -> io::Result<bool> {
         Ok(self.param(param::HAS_EXEC_SOFTPIN)? != 0 && self.param(param::HAS_ALIASING_PPGTT)? >= i915::ppgtt::FULL)
+    }
+
+    /// Whether the kernel orders contexts by priority, which it does from Gen8.
+    pub fn has_priorities(&self) -> io::Result<bool> {
+        Ok(i915::Scheduler::from_bits_truncate(self.param(param::HAS_SCHEDULER)?).contains(i915::Scheduler::PRIORITY))
     }
 
     /// The render engine's clock, in ticks of `param::CS_TIMESTAMP_FREQUENCY`.

@@ -34,7 +34,11 @@ impl RenderNode {
 
     /// Fails with [`io::ErrorKind::Unsupported`] if another kernel driver owns the node.
     pub fn open(path: &Path) -> io::Result<Self> {
-        let file = File::options().read(true).write(true).open(path)?;
+        Self::of_file(File::options().read(true).write(true).open(path)?)
+    }
+
+    /// Like [`Self::open`], for a node that is open already.
+    pub fn of_file(file: File) -> io::Result<Self> {
         let mut name = Vec::new();
         uninterrupted(|| drm_ffi::get_version(file.as_fd(), Some(&mut name), None, None))?;
         let name = String::from_utf8_lossy(bytemuck::cast_slice(&name));

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use cruller_drm::i915::{CONSTANT_CLAIMS, LAYOUT_CLAIMS, REQUEST_CLAIMS};
 
 fn c_compiler_agrees(claims: &[(&str, u64)]) -> Result<(), String> {
-    let mut source = String::from("#include <stddef.h>\n#include <libdrm/i915_drm.h>\n");
+    let mut source = String::from("#include <fcntl.h>\n#include <stddef.h>\n#include <libdrm/i915_drm.h>\n");
     for (expression, value) in claims {
         source += &format!("_Static_assert(({expression}) == {value}ull, \"{expression} is not {value}\");\n");
     }

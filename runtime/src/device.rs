@@ -101,7 +101,7 @@ impl Device {
 
     /// How a tiled image lies in memory. Where the kernel does not say, images stay linear.
     pub(crate) fn tiles(&self) -> Tiles {
-        *self.tiles.get_or_init(|| match self.hardware.may_swizzle_tiles.then(|| self.gpu.y_tile_swizzle()) {
+        *self.tiles.get_or_init(|| match self.hardware.may_swizzle_tiles.then(|| self.gpu.swizzle(i915::tiling::Y)) {
             None | Some(Ok(i915::swizzle::SWIZZLE_NONE)) => Tiles::Y,
             Some(Ok(i915::swizzle::SWIZZLE_9)) => Tiles::SwizzledY,
             Some(_) => Tiles::None,

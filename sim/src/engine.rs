@@ -1,14 +1,14 @@
-//! The render engine: a thread that runs submissions in order, and resets a context that hangs.
+//! The render engine: a thread that runs submissions one at a time, and resets a context that hangs.
 
 use std::any::Any;
-use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use crate::schedule::{Schedule, Sequence, Terms};
 use crate::streamer::{Batch, ContextImage, Halt, Streamer};
 
 /// A recoverable context is banned at this many hangs. A guess: Linux goes by the time between them.
@@ -23,12 +23,18 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Context {
     image: Mutex<ContextImage>,
     pub recoverable: AtomicBool,
+    pub priority: AtomicI64,
     pub hangs: AtomicU32,
 }
 
 impl Default for Context {
     fn default() -> Self {
-        Self { image: Mutex::default(), recoverable: AtomicBool::new(true), hangs: AtomicU32::new(0) }
+        Self {
+            image: Mutex::default(),
+            recoverable: AtomicBool::new(true),
+            priority: 0.into(),
+            hangs: AtomicU32::new(0),
+        }
     }
 }
 
@@ -48,14 +54,9 @@ pub struct Job {
     pub _pages: Box<dyn Send>,
 }
 
-/// The position of a job in the engine's order, from 1.
-pub type Sequence = u64;
-
 #[derive(Default)]
 struct Queue {
-    jobs: VecDeque<Job>,
-    submitted: Sequence,
-    completed: Sequence,
+    jobs: Schedule<Job>,
     last_fault: Option<String>,
 }
 
@@ -80,23 +81,26 @@ impl Engine {
         Ok(Self { shared, thread: Some(thread) })
     }
 
-    pub fn submit(&self, job: Job) -> Sequence {
+    pub fn submit(&self, job: Job, terms: Terms) -> Sequence {
         let mut queue = lock(&self.shared.queue);
-        queue.jobs.push_back(job);
-        queue.submitted += 1;
-        let sequence = queue.submitted;
+        let sequence = queue.jobs.add(job, terms);
         // Woken any earlier, the engine would only sleep again on the lock.
         drop(queue);
         self.shared.job_queued.notify_one();
         sequence
     }
 
-    /// Sleeps until that job has ended, well or badly, and says whether it did in time.
-    pub fn wait(&self, sequence: Sequence, timeout: Option<Duration>) -> bool {
-        let pending = |queue: &mut Queue| queue.completed < sequence;
+    /// Sleeps until so many of these jobs have ended, well or badly, and says whether they did in time.
+    pub fn wait(&self, jobs: &[Sequence], count: usize, timeout: Option<Duration>) -> bool {
+        let pending = |queue: &mut Queue| jobs.iter().filter(|&&job| queue.jobs.has_ended(job)).count() < count;
         let timeout = timeout.unwrap_or(Duration::MAX);
         let waited = self.shared.job_completed.wait_timeout_while(lock(&self.shared.queue), timeout, pending);
         !pending(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
+    }
+
+    /// The jobs that list an object and have not ended.
+    pub fn users_of(&self, object: usize) -> Vec<Sequence> {
+        lock(&self.shared.queue).jobs.users_of(object)
     }
 
     pub fn last_fault(&self) -> Option<String> {
@@ -120,20 +124,20 @@ impl Drop for Engine {
 
 impl Shared {
     fn serve(&self, streamer: &Streamer) {
-        while let Some(job) = self.next_job() {
+        while let Some((sequence, job)) = self.next_job() {
             if !job.context.is_banned() {
                 self.run(streamer, &job);
             }
             drop(job);
-            lock(&self.queue).completed += 1;
+            lock(&self.queue).jobs.end(sequence);
             self.job_completed.notify_all();
         }
     }
 
-    fn next_job(&self) -> Option<Job> {
+    fn next_job(&self) -> Option<(Sequence, Job)> {
         let closing = || self.closing.load(Ordering::Relaxed);
         let queue = self.job_queued.wait_while(lock(&self.queue), |queue| queue.jobs.is_empty() && !closing());
-        queue.unwrap_or_else(PoisonError::into_inner).jobs.pop_front().filter(|_| !closing())
+        queue.unwrap_or_else(PoisonError::into_inner).jobs.start_next().filter(|_| !closing())
     }
 
     fn run(&self, streamer: &Streamer, job: &Job) {

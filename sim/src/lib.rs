@@ -9,6 +9,7 @@ pub mod eu;
 mod forms;
 mod i915;
 mod options;
+mod schedule;
 mod streamer;
 
 pub use i915::{Model, Stranger};

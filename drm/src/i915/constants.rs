@@ -50,8 +50,18 @@ constants! {
         UserptrFlags: u32 = "I915_USERPTR_" { READ_ONLY = 1, PROBE = 2, UNSYNCHRONIZED = 1 << 31 }
         /// For `ContextCreate::flags`.
         ContextFlags: u32 = "I915_CONTEXT_CREATE_FLAGS_" { USE_EXTENSIONS = 1, SINGLE_TIMELINE = 2 }
+        /// For `PrimeExport::flags`.
+        ExportFlags: u32 = "DRM_" { RDWR = 2, CLOEXEC = 0x8_0000 }
+        /// The value of `capability::PRIME`.
+        PrimeSupport: u64 = "DRM_PRIME_CAP_" { IMPORT = 1, EXPORT = 2 }
+        /// The value of `param::HAS_SCHEDULER`.
+        Scheduler: i32 = "I915_SCHEDULER_CAP_" { ENABLED = 1, PRIORITY = 2 }
     }
     numbers {
+        /// For `GetCapability::capability`.
+        capability: u64 = "DRM_CAP_" { PRIME = 5 }
+        /// The values of `context_param::PRIORITY`.
+        priority: i64 = "I915_CONTEXT_" { MIN_USER_PRIORITY = -1023, DEFAULT_PRIORITY = 0, MAX_USER_PRIORITY = 1023 }
         /// For `GetParam::param`.
         param: u32 = "I915_PARAM_" {
             CHIPSET_ID = 4, HAS_EXECBUF2 = 9, HAS_LLC = 17, HAS_ALIASING_PPGTT = 18, HAS_WAIT_TIMEOUT = 19,

@@ -40,6 +40,9 @@ structures! {
         name_len: u64, name: u64, date_len: u64, date: u64, desc_len: u64, desc: u64,
     }
     GemClose = "drm_gem_close" { handle: u32, pad: u32 }
+    GetCapability = "drm_get_cap" { capability: u64, value: u64 }
+    PrimeExport = "drm_prime_handle" { handle: u32, flags: u32, fd: i32 }
+    PrimeImport = "drm_prime_handle" { handle: u32, flags: u32, fd: i32 }
     /// `param` is 32 bits and padding; on a little-endian host one wide member does for both.
     GetParam = "drm_i915_getparam" { param: u64, value: u64 }
     GemCreate = "drm_i915_gem_create" { size: u64, handle: u32, pad: u32 }
@@ -114,6 +117,9 @@ macro_rules! requests {
 requests! {
     Version = "VERSION", BOTH, 0x00;
     GemClose = "GEM_CLOSE", WRITE, 0x09, PlainRequest;
+    GetCapability = "GET_CAP", BOTH, 0x0c, PlainRequest;
+    PrimeExport = "PRIME_HANDLE_TO_FD", BOTH, 0x2d, PlainRequest;
+    PrimeImport = "PRIME_FD_TO_HANDLE", BOTH, 0x2e, PlainRequest;
     SyncCreate = "SYNCOBJ_CREATE", BOTH, 0xbf, PlainRequest;
     SyncDestroy = "SYNCOBJ_DESTROY", BOTH, 0xc0, PlainRequest;
     SyncWait = "SYNCOBJ_WAIT", BOTH, 0xc3;

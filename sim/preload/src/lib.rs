@@ -1,7 +1,8 @@
 //! Puts the model behind `/dev/dri` for drivers that make real system calls.
 //!
 //! Loaded with `LD_PRELOAD`, it offers the GPUs listed in `CRULLER_PRELOAD_DEVICE` and hides all others.
-//! A descriptor is a model's own memory file, so `mmap`, `dup` and `close` need no hook.
+//! A descriptor is a model's own memory file, so `mmap`, `dup` and `close` need no hook. What an open made
+//! therefore outlasts its `close`.
 //!
 //! `open` and `ioctl` are variadic in C. Linux passes such arguments as it passes fixed ones, so the hooks declare the
 //! optional one as fixed.
@@ -52,10 +53,15 @@ fn open_below_dev_dri(path: &CStr, flags: c_int) -> c_int {
     let Some(node) = minor.and_then(|minor| Node::all().get(minor.checked_sub(128)?)) else {
         return fail(libc::ENOENT);
     };
-    let Some(descriptor) = node.occupant.descriptor() else { return fail(libc::EACCES) };
-    let duplicate = if flags & libc::O_CLOEXEC == 0 { libc::F_DUPFD } else { libc::F_DUPFD_CLOEXEC };
-    // SAFETY: duplicating an open descriptor touches no memory.
-    unsafe { libc::fcntl(descriptor, duplicate, 0) }
+    match node.open() {
+        Ok(descriptor) if flags & libc::O_CLOEXEC != 0 => descriptor,
+        Ok(descriptor) => {
+            // SAFETY: clearing the flags of an open descriptor touches no memory.
+            unsafe { libc::fcntl(descriptor, libc::F_SETFD, 0) };
+            descriptor
+        }
+        Err(error) => fail(error.raw_os_error().unwrap_or(libc::EIO)),
+    }
 }
 
 macro_rules! open_hooks {
@@ -107,7 +113,7 @@ pub unsafe extern "C" fn ioctl(descriptor: c_int, request: c_ulong, argument: *m
         && let Some(node) = Node::behind(descriptor)
     {
         // SAFETY: the caller owes us what it would owe the kernel.
-        let call = AssertUnwindSafe(|| unsafe { node.occupant.ioctl(request as u32, argument) });
+        let call = AssertUnwindSafe(|| unsafe { node.ioctl(descriptor, request as u32, argument) });
         return match panic::catch_unwind(call) {
             Ok(Ok(())) => 0,
             Ok(Err(error)) => fail(error.raw_os_error()),

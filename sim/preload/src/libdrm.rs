@@ -1,4 +1,4 @@
-//! libdrm's list of devices, which it would otherwise read from `/dev` and `/sys`. Mesa finds its GPU there.
+//! libdrm's list of devices, which it would otherwise read from `/dev` and `/sys`. Mesa and libva look there.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr;
@@ -83,6 +83,11 @@ pub unsafe extern "C" fn drmGetDevice2(descriptor: c_int, _flags: u32, device: *
     let model = Node::behind(descriptor).and_then(Node::model);
     // SAFETY: the caller has room for one.
     model.map_or(-libc::ENODEV, |gpu| unsafe { give(gpu, device) })
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn drmGetNodeTypeFromFd(descriptor: c_int) -> c_int {
+    Node::behind(descriptor).map_or_else(|| crate::fail(libc::EINVAL), |_| NODE_RENDER)
 }
 
 /// # Safety

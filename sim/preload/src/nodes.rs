@@ -2,10 +2,11 @@
 
 use std::error::Error;
 use std::ffi::{c_int, c_void};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, AsRawFd};
-use std::sync::OnceLock;
+use std::os::fd::{AsFd, AsRawFd, IntoRawFd};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{env, panic};
 
 use cruller_drm::{Errno, Node as _};
@@ -15,12 +16,14 @@ use cruller_sim::{Model, Options, Stranger};
 static NODES: OnceLock<Vec<Node>> = OnceLock::new();
 
 pub struct Node {
-    pub occupant: Occupant,
+    occupant: Occupant,
     /// Drivers duplicate their descriptor, so it is known by its file and not by its number.
     file: Option<FileId>,
+    /// Each open of a model. A descriptor's position in the file, which its duplicates share, is its index here.
+    opens: Mutex<Vec<Arc<Model>>>,
 }
 
-pub enum Occupant {
+enum Occupant {
     Model(Box<Model>),
     Stranger(Stranger),
     /// The user may not open it.
@@ -39,24 +42,11 @@ impl Occupant {
         })
     }
 
-    pub fn descriptor(&self) -> Option<c_int> {
+    fn descriptor(&self) -> Option<c_int> {
         match self {
             Self::Model(model) => Some(model.as_fd().as_raw_fd()),
             Self::Stranger(stranger) => Some(stranger.as_fd().as_raw_fd()),
             Self::Denied => None,
-        }
-    }
-
-    /// # Safety
-    /// As for [`cruller_drm::Node::ioctl`].
-    pub unsafe fn ioctl(&self, request: u32, argument: *mut c_void) -> Result<(), Errno> {
-        // SAFETY: the caller vouches for the pair.
-        unsafe {
-            match self {
-                Self::Model(model) => model.ioctl(request, argument),
-                Self::Stranger(stranger) => stranger.ioctl(request, argument),
-                Self::Denied => Err(Errno::BADF),
-            }
         }
     }
 }
@@ -64,7 +54,11 @@ impl Occupant {
 impl Node {
     pub fn all() -> &'static [Self] {
         let start = || -> Result<Vec<Self>, Box<dyn Error>> {
-            let node = |occupant: Occupant| Self { file: occupant.descriptor().and_then(file_id), occupant };
+            let node = |occupant: Occupant| Self {
+                file: occupant.descriptor().and_then(file_id),
+                occupant,
+                opens: Mutex::default(),
+            };
             let list = env::var(Options::PRELOAD_DEVICE_VARIABLE)?;
             list.split_terminator(',').map(|text| Occupant::parse(text).map(node)).collect()
         };
@@ -73,6 +67,32 @@ impl Node {
             Vec::new()
         };
         NODES.get_or_init(|| panic::catch_unwind(|| start().unwrap_or_else(report)).unwrap_or_default())
+    }
+
+    /// Returns a descriptor that is closed on `exec`.
+    pub fn open(&self) -> io::Result<c_int> {
+        let original = self.occupant.descriptor().ok_or(Errno::ACCESS)?;
+        let mut file = File::options().read(true).write(true).open(format!("/proc/self/fd/{original}"))?;
+        if let Some(model) = self.model() {
+            let mut opens = self.opens.lock().unwrap_or_else(PoisonError::into_inner);
+            file.seek(SeekFrom::Start(opens.len() as u64))?;
+            opens.push(Arc::new(model.open_again()));
+        }
+        Ok(file.into_raw_fd())
+    }
+
+    /// # Safety
+    /// As for [`cruller_drm::Node::ioctl`].
+    pub unsafe fn ioctl(&self, descriptor: c_int, request: u32, argument: *mut c_void) -> Result<(), Errno> {
+        // SAFETY: the caller vouches for the request and its argument, and `lseek` takes any number.
+        unsafe {
+            if let Occupant::Stranger(stranger) = &self.occupant {
+                return stranger.ioctl(request, argument);
+            }
+            let index = libc::lseek(descriptor, 0, libc::SEEK_CUR) as usize;
+            let model = self.opens.lock().unwrap_or_else(PoisonError::into_inner).get(index).cloned();
+            model.ok_or(Errno::BADF)?.ioctl(request, argument)
+        }
     }
 
     pub fn behind(descriptor: c_int) -> Option<&'static Self> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use cruller_drm::Errno;
-use cruller_drm::i915::{self, ContextFlags, context_param};
+use cruller_drm::i915::{self, ContextFlags, context_param, priority};
 
 use super::{Handles, Model, require};
 use crate::engine::Context;
@@ -35,6 +35,7 @@ impl Model {
         request.size = 0;
         request.value = match request.param {
             context_param::GTT_SIZE => self.address_space_size(),
+            context_param::PRIORITY => context.priority.load(Ordering::Relaxed) as u64,
             _ if self.is_old_linux => return Err(Errno::INVAL),
             context_param::RECOVERABLE => context.recoverable.load(Ordering::Relaxed).into(),
             context_param::VM => self.new_address_space()?.into(),
@@ -47,14 +48,23 @@ impl Model {
         let context = self.context(request.ctx_id)?;
         require(request.size == 0, Errno::INVAL)?;
         match request.param {
-            _ if self.is_old_linux && request.param != context_param::PRIORITY => return Err(Errno::INVAL),
+            context_param::PRIORITY => context.priority.store(self.allowed_priority(request.value)?, Ordering::Relaxed),
+            _ if self.is_old_linux => return Err(Errno::INVAL),
             context_param::RECOVERABLE => context.recoverable.store(request.value != 0, Ordering::Relaxed),
             context_param::VM => Handles::get(&self.address_spaces, request.value.try_into().unwrap_or(0))?,
-            // Both need a scheduler that can preempt.
-            context_param::PRIORITY | context_param::PERSISTENCE => return Err(Errno::NODEV),
+            // It needs a scheduler that can preempt.
+            context_param::PERSISTENCE => return Err(Errno::NODEV),
             _ => return Err(Errno::INVAL),
         }
         Ok(())
+    }
+
+    fn allowed_priority(&self, value: u64) -> Result<i64, Errno> {
+        let value = value as i64;
+        require(self.has_scheduler(), Errno::NODEV)?;
+        require((priority::MIN_USER_PRIORITY..=priority::MAX_USER_PRIORITY).contains(&value), Errno::INVAL)?;
+        require(value <= priority::DEFAULT_PRIORITY || caller_may_raise_priorities(), Errno::PERM)?;
+        Ok(value)
     }
 
     pub(super) fn create_address_space(&self, request: &mut i915::VmCreate) -> Result<(), Errno> {
@@ -81,4 +91,11 @@ impl Model {
         require(self.has_private_address_spaces(), Errno::NODEV)?;
         Handles::add(&self.address_spaces, ())
     }
+}
+
+fn caller_may_raise_priorities() -> bool {
+    const CAP_SYS_NICE: u64 = 1 << 23;
+    let status = std::fs::read_to_string("/proc/thread-self/status").unwrap_or_default();
+    let effective = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("CapEff:")?.trim(), 16).ok());
+    effective.is_some_and(|capabilities| capabilities & CAP_SYS_NICE != 0)
 }

@@ -6,7 +6,7 @@
 use std::io;
 use std::sync::Arc;
 
-use super::objects::{Extent, Pages};
+use super::pages::{Extent, Pages};
 
 const LINE_BYTES: usize = 64;
 

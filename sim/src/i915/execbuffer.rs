@@ -13,6 +13,7 @@ use super::{Model, Object, UserMemory, command_parser, require};
 use crate::Rules;
 use crate::engine::{Job, lock};
 use crate::eu::AddressSpace;
+use crate::schedule::{Claim, Terms};
 use crate::streamer::Batch;
 
 const ADDRESS_MASK: u64 = (1 << 48) - 1;
@@ -36,6 +37,11 @@ impl Listed {
     fn range(&self) -> Range<u64> {
         self.address..self.address + self.object.size
     }
+
+    fn claim(&self) -> Claim {
+        let (writes, waits) = (self.flags.contains(ObjectFlags::WRITE), !self.flags.contains(ObjectFlags::ASYNC));
+        Claim { object: self.object.identity(), writes, waits }
+    }
 }
 
 impl Model {
@@ -51,7 +57,7 @@ impl Model {
         let batch_index = if flags.contains(ExecFlags::BATCH_FIRST) { 0 } else { list.len() - 1 };
         check_batch(request, &list[batch_index])?;
 
-        let signalled = self.signalled_by(request, user)?;
+        let (fences, signalled) = self.fences_of(request, user)?;
 
         self.place(&mut list)?;
         list.iter().try_for_each(|listed| listed.object.flush_known_writes())?;
@@ -71,11 +77,11 @@ impl Model {
         let memory = map(&list, |listed| self.rules == Rules::Common || listed.flags.contains(ObjectFlags::WRITE))?;
         let start = list[batch_index].address + u64::from(request.batch_start_offset);
         let unprivileged = command_parser::scan(self.device, &memory, start, request.batch_len)?;
+        let (priority, claims) = (context.priority.load(Ordering::Relaxed), list.iter().map(Listed::claim).collect());
+        let terms = Terms { context: Arc::as_ptr(&context).addr(), priority, claims, fences };
         let objects: Vec<_> = list.into_iter().map(|listed| listed.object).collect();
         let (batch, must_hang) = (Batch { memory, start, unprivileged }, self.saboteur.hangs_this_batch());
-        let job = Job { context, must_hang, batch, _pages: Box::new(objects.clone()) };
-        let sequence = self.engine.submit(job);
-        objects.iter().for_each(|object| object.mark_used(sequence));
+        let sequence = self.engine.submit(Job { context, must_hang, batch, _pages: Box::new(objects) }, terms);
         signalled.iter().for_each(|object| *lock(object) = Some(sequence));
         Ok(())
     }

@@ -2,13 +2,16 @@
 //!
 //! A request or flag that is not modelled gives `EINVAL`, as it would from a kernel that predates it.
 
+mod aperture;
 mod command_parser;
 mod contexts;
 mod cpu_cache;
 mod execbuffer;
 mod faults;
 mod objects;
+mod pages;
 mod parameters;
+mod prime;
 mod stranger;
 mod sync_objects;
 mod tiling;
@@ -26,7 +29,9 @@ use cruller_drm::{Errno, Gpu, MmapRaw, Node};
 use cruller_isa::device::{Device, Topology};
 
 use self::faults::Saboteur;
-use self::objects::{Object, Pages};
+use self::objects::Object;
+use self::pages::Pages;
+use self::prime::DmaBufs;
 pub use self::stranger::Stranger;
 use self::sync_objects::SyncObject;
 use self::user_memory::UserMemory;
@@ -40,10 +45,12 @@ pub struct Model {
     topology: Topology,
     rules: Rules,
     is_old_linux: bool,
-    saboteur: Saboteur,
+    saboteur: Arc<Saboteur>,
     clock: Clock,
-    engine: Engine,
+    engine: Arc<Engine>,
     pages: Arc<Pages>,
+    dma_bufs: Arc<DmaBufs>,
+    /// From here on, each open file has its own.
     objects: Mutex<Handles<Arc<Object>>>,
     contexts: Mutex<Handles<Arc<Context>>>,
     default_context: Arc<Context>,
@@ -61,10 +68,11 @@ impl Model {
             topology: options.topology(device),
             rules: options.rules,
             is_old_linux: options.is_old_linux,
-            saboteur: Saboteur::new(options.fault),
+            saboteur: Arc::new(Saboteur::new(options.fault)),
             clock,
-            engine: Engine::start(Streamer::new(device, clock, &options)?)?,
+            engine: Arc::new(Engine::start(Streamer::new(device, clock, &options)?)?),
             pages: Arc::new(Pages::new()?),
+            dma_bufs: Arc::default(),
             objects: Mutex::default(),
             contexts: Mutex::default(),
             default_context: Arc::default(),
@@ -72,6 +80,23 @@ impl Model {
             sync_objects: Mutex::default(),
             placements: AtomicU64::new(0),
         })
+    }
+
+    /// Another open file of the same GPU. The two share objects only through dma-bufs.
+    pub fn open_again(&self) -> Self {
+        Self {
+            saboteur: self.saboteur.clone(),
+            engine: self.engine.clone(),
+            pages: self.pages.clone(),
+            dma_bufs: self.dma_bufs.clone(),
+            objects: Mutex::default(),
+            contexts: Mutex::default(),
+            default_context: Arc::default(),
+            address_spaces: Mutex::default(),
+            sync_objects: Mutex::default(),
+            placements: AtomicU64::new(0),
+            ..*self
+        }
     }
 
     pub fn device(&self) -> Device {
@@ -101,6 +126,9 @@ impl Model {
             .or_else(|| call.serve(|request| self.wait_for_sync_objects(request, call.user)))
             .or_else(|| call.serve(|request| self.set_tiling(request)))
             .or_else(|| call.serve(|request| self.get_tiling(request)))
+            .or_else(|| call.serve(|request| self.export(request)))
+            .or_else(|| call.serve(|request| self.import(request)))
+            .or_else(|| call.serve(prime::get_capability))
             .or_else(|| call.serve(|request| self.create_context(request)))
             .or_else(|| call.serve(|request| self.destroy_context(request)))
             .or_else(|| call.serve(|request| self.get_context_param(request)))
@@ -182,11 +210,13 @@ impl<T> Default for Handles<T> {
 
 impl<T: Clone> Handles<T> {
     fn add(table: &Mutex<Self>, entry: T) -> Result<u32, Errno> {
-        let mut table = lock(table);
-        let handle = table.last.checked_add(1).ok_or(Errno::NOSPC)?;
-        table.last = handle;
-        table.entries.insert(handle, entry);
-        Ok(handle)
+        lock(table).insert(entry)
+    }
+
+    fn insert(&mut self, entry: T) -> Result<u32, Errno> {
+        self.last = self.last.checked_add(1).ok_or(Errno::NOSPC)?;
+        self.entries.insert(self.last, entry);
+        Ok(self.last)
     }
 
     fn get(table: &Mutex<Self>, handle: u32) -> Result<T, Errno> {

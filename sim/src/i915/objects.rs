@@ -1,86 +1,28 @@
-//! Buffer objects and the memory behind them (Linux `gem/i915_gem_{create,userptr,mman,domain,wait}.c`).
+//! Buffer objects (Linux `gem/i915_gem_{create,userptr,mman,domain,wait}.c`).
 
-use std::fs::File;
 use std::io;
 use std::mem::ManuallyDrop;
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::fs::FileExt;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use cruller_drm::i915::{self, Domains, UserptrFlags};
 use cruller_drm::{Errno, PAGE_SIZE};
 use cruller_isa::device::Generation;
-use memmap2::{MmapOptions, MmapRaw};
-use rustix::fs::{FallocateFlags, MemfdFlags};
+use cruller_isa::image::Tiling;
+use memmap2::MmapRaw;
 use rustix::mm::MsyncFlags;
 
+use super::aperture::Aperture;
 use super::cpu_cache::CpuCache;
+use super::pages::Extent;
+use super::tiling::Fence;
 use super::{Handles, Model, require};
 use crate::Rules;
-use crate::engine::{Sequence, lock};
+use crate::engine::lock;
 
 /// The kernel counts an object's pages in an `int`.
 const MAX_OBJECT_SIZE: u64 = i32::MAX as u64 * PAGE_SIZE;
-
-/// One sparse file, in which each object is a range that no other ever gets.
-pub struct Pages {
-    file: File,
-    size: Mutex<u64>,
-}
-
-impl Pages {
-    pub fn new() -> io::Result<Self> {
-        let file = rustix::fs::memfd_create("cruller-model", MemfdFlags::CLOEXEC)?.into();
-        Ok(Self { file, size: Mutex::new(0) })
-    }
-
-    pub fn map(&self, offset: u64, len: usize) -> io::Result<MmapRaw> {
-        require(offset.saturating_add(len as u64) <= *lock(&self.size), Errno::INVAL)?;
-        MmapOptions::new().offset(offset).len(len).map_raw(&self.file)
-    }
-
-    pub fn allocate(self: &Arc<Self>, bytes: u64) -> io::Result<Extent> {
-        let mut size = lock(&self.size);
-        let offset = *size;
-        self.file.set_len(offset + bytes)?;
-        *size += bytes;
-        Ok(Extent { pages: self.clone(), offset, size: bytes })
-    }
-}
-
-/// A range of the file.
-pub struct Extent {
-    pages: Arc<Pages>,
-    offset: u64,
-    pub size: u64,
-}
-
-impl Extent {
-    pub fn read(&self) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; self.size as usize];
-        self.pages.file.read_exact_at(&mut bytes, self.offset).map(|()| bytes)
-    }
-
-    pub fn write(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
-        self.pages.file.write_all_at(bytes, self.offset + offset)
-    }
-}
-
-impl Drop for Extent {
-    fn drop(&mut self) {
-        // A failure only keeps the memory until the model closes.
-        let flags = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
-        let _ = rustix::fs::fallocate(&self.pages.file, flags, self.offset, self.size);
-    }
-}
-
-impl AsFd for Pages {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        self.file.as_fd()
-    }
-}
 
 enum Backing {
     Own { memory: Extent, mapping: MmapRaw },
@@ -89,20 +31,33 @@ enum Backing {
 
 pub struct Object {
     pub size: u64,
-    /// As `set_tiling` took it.
-    pub tiling: Mutex<u32>,
+    fence: Mutex<Fence>,
     backing: Backing,
     is_snooped: AtomicBool,
     /// From its first cached mapping that is not coherent.
     cpu_cache: Mutex<Option<CpuCache>>,
-    /// The last submission that lists it.
-    last_use: AtomicU64,
+    /// From its first mapping through the aperture while it is tiled.
+    aperture: Mutex<Option<Aperture>>,
 }
 
 impl Object {
     fn new(size: u64, backing: Backing) -> Self {
-        let (is_snooped, cpu_cache, last_use) = Default::default();
-        Self { size, tiling: i915::tiling::NONE.into(), backing, is_snooped, cpu_cache, last_use }
+        let (is_snooped, cpu_cache, aperture) = Default::default();
+        Self { size, fence: Fence::NONE.into(), backing, is_snooped, cpu_cache, aperture }
+    }
+
+    pub fn identity(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    pub fn fence(&self) -> Fence {
+        *lock(&self.fence)
+    }
+
+    pub fn set_fence(&self, fence: Fence) -> Result<(), Errno> {
+        self.with_aperture(Aperture::write_back)?;
+        *lock(&self.fence) = fence;
+        self.with_aperture(Aperture::refresh)
     }
 
     pub fn host_address(&self) -> *mut u8 {
@@ -137,12 +92,16 @@ impl Object {
         change(cache, memory).map_err(|_| Errno::NOMEM)
     }
 
-    pub fn flush_known_writes(&self) -> Result<(), Errno> {
-        self.with_cpu_cache(|cache, memory| if cache.is_known_dirty { cache.flush(memory) } else { Ok(()) })
+    fn with_aperture(&self, change: fn(&mut Aperture, &Extent, Fence) -> io::Result<()>) -> Result<(), Errno> {
+        let (Some(aperture), Backing::Own { memory, .. }) = (&mut *lock(&self.aperture), &self.backing) else {
+            return Ok(());
+        };
+        change(aperture, memory, self.fence()).map_err(|_| Errno::NOMEM)
     }
 
-    pub fn mark_used(&self, sequence: Sequence) {
-        self.last_use.fetch_max(sequence, Ordering::Relaxed);
+    pub fn flush_known_writes(&self) -> Result<(), Errno> {
+        self.with_aperture(Aperture::write_back)?;
+        self.with_cpu_cache(|cache, memory| if cache.is_known_dirty { cache.flush(memory) } else { Ok(()) })
     }
 }
 
@@ -153,7 +112,8 @@ impl Model {
 
     /// Says whether the object fell idle in time.
     pub(super) fn wait_for_object(&self, object: &Object, timeout: Option<Duration>) -> bool {
-        self.engine.wait(object.last_use.load(Ordering::Relaxed), timeout)
+        let users = self.engine.users_of(object.identity());
+        self.engine.wait(&users, users.len(), timeout)
     }
 
     pub(super) fn create_object(&self, request: &mut i915::GemCreate) -> Result<(), Errno> {
@@ -188,6 +148,7 @@ impl Model {
     }
 
     pub(super) fn close_object(&self, request: &mut i915::GemClose) -> Result<(), Errno> {
+        self.dma_bufs.collect();
         Handles::remove(&self.objects, request.handle).map(drop).map_err(|_| Errno::INVAL)
     }
 
@@ -195,9 +156,22 @@ impl Model {
         // There it maps through the aperture, whatever the flags say, and that is not modelled.
         require(!self.is_old_linux, Errno::NODEV)?;
         require(request.extensions == 0 && request.flags <= i915::mmap_offset::UC, Errno::INVAL)?;
-        let is_cached = request.flags == i915::mmap_offset::WB;
-        request.offset = self.mappable_offset(&*self.object(request.handle)?, is_cached, Errno::NODEV)?;
+        let object = self.object(request.handle)?;
+        request.offset = if request.flags == i915::mmap_offset::GTT && object.fence().tiling != Tiling::Linear {
+            self.aperture_offset(&object)?
+        } else {
+            self.mappable_offset(&object, request.flags == i915::mmap_offset::WB, Errno::NODEV)?
+        };
         Ok(())
+    }
+
+    fn aperture_offset(&self, object: &Object) -> Result<u64, Errno> {
+        let Backing::Own { memory, .. } = &object.backing else { return Err(Errno::NODEV) };
+        let aperture = &mut *lock(&object.aperture);
+        if aperture.is_none() {
+            *aperture = Some(Aperture::new(&self.pages, memory, object.fence()).map_err(|_| Errno::NOMEM)?);
+        }
+        Ok(aperture.as_ref().map_or(memory.offset, |aperture| aperture.rows.offset))
     }
 
     /// Mesa flushes the CPU's caches with instructions that the model cannot see, and so gets one copy of memory.
@@ -235,10 +209,12 @@ impl Model {
         let object = self.object(request.handle)?;
         object.find_pages()?;
         self.wait_for_object(&object, None);
+        object.with_aperture(Aperture::write_back)?;
         object.with_cpu_cache(|cache, memory| {
             let is_known_dirty = cache.is_known_dirty || request.write_domain == Domains::CPU.bits();
             cache.flush(memory).map(|()| cache.is_known_dirty = is_known_dirty)
-        })
+        })?;
+        object.with_aperture(Aperture::refresh)
     }
 
     /// Snooping does not reach a cached mapping that was made before it, where hardware would be kinder.

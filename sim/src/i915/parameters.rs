@@ -1,7 +1,7 @@
 //! What the kernel tells about itself and the GPU (Linux `i915_getparam.c`, `i915_query.c`, `i915_ioctl.c`).
 
 use cruller_drm::Errno;
-use cruller_drm::i915::{self, param};
+use cruller_drm::i915::{self, Scheduler, param};
 use cruller_isa::device::{Generation, Topology};
 
 use super::{Model, UserMemory, require};
@@ -34,6 +34,11 @@ impl Model {
         self.device.generation >= Generation::Gen8
     }
 
+    /// Before Gen8, all contexts feed one ring (Linux `gt/intel_ring_submission.c`).
+    pub(super) fn has_scheduler(&self) -> bool {
+        self.device.generation >= Generation::Gen8
+    }
+
     pub(super) fn address_space_size(&self) -> u64 {
         1 << self.device.address_bits
     }
@@ -63,6 +68,7 @@ impl Model {
                 }
             }
             param::HAS_USERPTR_PROBE if self.is_old_linux => return Err(Errno::INVAL),
+            param::HAS_SCHEDULER if self.has_scheduler() => (Scheduler::ENABLED | Scheduler::PRIORITY).bits(),
             param::CMD_PARSER_VERSION | param::HAS_SCHEDULER | param::HAS_POOLED_EU => 0,
             param::HAS_EXECBUF2
             | param::HAS_WAIT_TIMEOUT

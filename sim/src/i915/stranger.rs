@@ -7,7 +7,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use cruller_drm::Errno;
 use cruller_drm::i915::{GetParam, param};
 
-use super::objects::Pages;
+use super::pages::Pages;
 use super::{Call, UserMemory, parameters, require};
 
 pub struct Stranger {

@@ -8,7 +8,8 @@ use cruller_drm::i915::{self, FenceFlags, SyncCreateFlags, SyncWaitFlags};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::{Handles, Model, UserMemory, require};
-use crate::engine::{Sequence, lock};
+use crate::engine::lock;
+use crate::schedule::Sequence;
 
 /// The submission whose end signals it, once there is one.
 pub type SyncObject = Arc<Mutex<Option<Sequence>>>;
@@ -30,27 +31,33 @@ impl Model {
         let flags = SyncWaitFlags::from_bits(request.flags).ok_or(Errno::INVAL)?;
         let handles: Vec<u32> = user.read(request.handles, request.count_handles)?;
         let fence = |handle| lock(&*Handles::get(&self.sync_objects, handle)?).ok_or(Errno::INVAL);
-        let fences = (0..).zip(handles).map(|(index, handle)| Ok((fence(handle)?, index)));
-        let fences = fences.collect::<Result<Vec<(Sequence, u32)>, Errno>>()?.into_iter();
-        // Submissions end in order.
-        let awaited = if flags.contains(SyncWaitFlags::WAIT_ALL) { fences.max() } else { fences.min() };
-        let (sequence, index) = awaited.ok_or(Errno::INVAL)?;
+        let fences = handles.into_iter().map(fence).collect::<Result<Vec<Sequence>, Errno>>()?;
+        require(!fences.is_empty(), Errno::INVAL)?;
+        let count = if flags.contains(SyncWaitFlags::WAIT_ALL) { fences.len() } else { 1 };
 
         let now = Duration::try_from(clock_gettime(ClockId::Monotonic)).unwrap_or_default();
         let deadline = Duration::from_nanos(request.timeout_nsec.try_into().unwrap_or(0));
-        request.first_signaled = index;
-        require(self.engine.wait(sequence, Some(deadline.saturating_sub(now))), Errno::TIME)
+        require(self.engine.wait(&fences, count, Some(deadline.saturating_sub(now))), Errno::TIME)?;
+        let has_ended = |&fence: &Sequence| self.engine.wait(&[fence], 1, Some(Duration::ZERO));
+        request.first_signaled = fences.iter().position(has_ended).unwrap_or(0) as u32;
+        Ok(())
     }
 
-    /// Those that a submission is to signal. What it waits for was submitted earlier, and so ends first.
-    pub(super) fn signalled_by(&self, request: &i915::Execbuffer, user: &UserMemory) -> Result<Vec<SyncObject>, Errno> {
-        let mut signalled = Vec::new();
+    /// What a submission waits for, and the objects that it is to signal.
+    pub(super) fn fences_of(
+        &self,
+        request: &i915::Execbuffer,
+        user: &UserMemory,
+    ) -> Result<(Vec<Sequence>, Vec<SyncObject>), Errno> {
+        let (mut awaited, mut signalled) = (Vec::new(), Vec::new());
         for fence in user.read::<i915::ExecFence>(request.cliprects_ptr, request.num_cliprects)? {
             let flags = FenceFlags::from_bits(fence.flags).ok_or(Errno::INVAL)?;
             let object = Handles::get(&self.sync_objects, fence.handle)?;
-            require(!flags.contains(FenceFlags::WAIT) || lock(&object).is_some(), Errno::INVAL)?;
+            if flags.contains(FenceFlags::WAIT) {
+                awaited.push(lock(&object).ok_or(Errno::INVAL)?);
+            }
             signalled.extend(flags.contains(FenceFlags::SIGNAL).then_some(object));
         }
-        Ok(signalled)
+        Ok((awaited, signalled))
     }
 }

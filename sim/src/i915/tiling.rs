@@ -7,10 +7,27 @@ use cruller_drm::i915::{self, swizzle, tiling};
 use cruller_isa::image::Tiling;
 
 use super::{Model, require};
-use crate::engine::lock;
 
 /// What a fence register holds.
 const MAX_STRIDE: u32 = 0x800 * 128;
+
+/// How the aperture shows an object.
+#[derive(Clone, Copy)]
+pub struct Fence {
+    pub tiling: Tiling,
+    stride: u64,
+    is_swizzled: bool,
+}
+
+impl Fence {
+    pub const NONE: Self = Self { tiling: Tiling::Linear, stride: 1, is_swizzled: false };
+
+    /// Where a byte of the aperture lies in the object.
+    pub fn offset(self, linear: u64) -> u64 {
+        let offset = self.tiling.offset(linear % self.stride, linear / self.stride, self.stride);
+        if self.is_swizzled { self.tiling.swizzle(offset) } else { offset }
+    }
+}
 
 impl Model {
     pub(super) fn set_tiling(&self, request: &mut i915::GemSetTiling) -> Result<(), Errno> {
@@ -28,13 +45,18 @@ impl Model {
             let stride = request.stride;
             require((1..=MAX_STRIDE).contains(&stride) && stride.is_multiple_of(mode.tile_width()), Errno::INVAL)?;
         }
-        *lock(&object.tiling) = request.tiling_mode;
+        let (stride, is_swizzled) = (request.stride.max(1).into(), self.device.may_swizzle_tiles);
+        object.set_fence(Fence { tiling: mode, stride, is_swizzled })?;
         request.swizzle_mode = self.swizzle(request.tiling_mode);
         Ok(())
     }
 
     pub(super) fn get_tiling(&self, request: &mut i915::GemGetTiling) -> Result<(), Errno> {
-        request.tiling_mode = *lock(&self.object(request.handle)?.tiling);
+        request.tiling_mode = match self.object(request.handle)?.fence().tiling {
+            Tiling::Linear => tiling::NONE,
+            Tiling::X => tiling::X,
+            Tiling::Y => tiling::Y,
+        };
         request.swizzle_mode = self.swizzle(request.tiling_mode);
         request.phys_swizzle_mode = request.swizzle_mode;
         Ok(())
