@@ -5,8 +5,10 @@ use crate::device::Device;
 use crate::error::{Result, ensure, error, unknown_query};
 use crate::object::{Kind, Object};
 use crate::platform::PLATFORM;
-use crate::raw::{Handle, Notify, Properties};
+use crate::raw::{ContextProperties, Handle, Notify, Properties};
 use crate::settings::{self, DEBUG};
+use crate::sharing::libva::Display;
+use crate::sharing::va_api::{self, CL_CONTEXT_VA_API_DISPLAY_INTEL};
 use cruller_runtime as runtime;
 use opencl_sys::*;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -26,6 +28,9 @@ pub fn report(listener: Option<&Listener>, message: &str) {
 pub struct Context {
     pub runtime: Arc<runtime::Context>,
     pub device: Arc<Object<Device>>,
+    pub va_display: Option<Display>,
+    /// The application orders our work and that of other APIs by itself.
+    pub user_synchronizes: bool,
     listener: Option<Arc<Listener>>,
     properties: Properties,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
@@ -55,11 +60,16 @@ impl Drop for Context {
     }
 }
 
-pub fn create(properties: Properties, devices: &[&Object<Device>], listener: Option<Listener>) -> Result<Handle> {
+pub fn create(
+    properties: ContextProperties,
+    devices: &[&Object<Device>],
+    listener: Option<Listener>,
+) -> Result<Handle> {
     check_properties(&properties)?;
     let device = devices.first().ok_or_else(|| error!(CL_INVALID_VALUE, "the list of devices is empty"))?;
     // A machine has one integrated GPU.
     ensure!(devices.iter().all(|other| other.is(device)), CL_DEVICE_NOT_AVAILABLE, "a context holds only one GPU");
+    let va_display = properties.va_display().map(|display| va_api::display_on(device, display)).transpose()?;
     let listener = listener.map(Arc::new);
     // Work may fail after the context has gone, when the callback must no longer be called.
     let while_alive = listener.as_ref().map(Arc::downgrade).unwrap_or_default();
@@ -68,20 +78,26 @@ pub fn create(properties: Properties, devices: &[&Object<Device>], listener: Opt
     let context = Context {
         runtime,
         device: device.hold(),
+        va_display,
+        user_synchronizes: properties.value(CL_CONTEXT_INTEROP_USER_SYNC) == Some(1),
         listener: listener.clone(),
-        properties,
+        properties: properties.into_list(),
         destructors: Mutex::default(),
     };
     Ok(Object::new(listener.as_ref(), context).retain())
 }
 
-pub fn create_from_type(properties: Properties, types: cl_device_type, listener: Option<Listener>) -> Result<Handle> {
+pub fn create_from_type(
+    properties: ContextProperties,
+    types: cl_device_type,
+    listener: Option<Listener>,
+) -> Result<Handle> {
     check_properties(&properties)?;
     create(properties, &[&PLATFORM.devices_of_type(types)?[0]], listener)
 }
 
-fn check_properties(properties: &Properties) -> Result<()> {
-    for (name, value) in properties.pairs(CL_INVALID_PROPERTY)? {
+fn check_properties(properties: &ContextProperties) -> Result<()> {
+    for (name, value) in properties.list().pairs(CL_INVALID_PROPERTY)? {
         match name as cl_context_properties {
             CL_CONTEXT_PLATFORM => {
                 ensure!(
@@ -91,6 +107,7 @@ fn check_properties(properties: &Properties) -> Result<()> {
                 )
             }
             CL_CONTEXT_INTEROP_USER_SYNC => ensure!(value <= 1, CL_INVALID_PROPERTY, "{value} is not a cl_bool"),
+            CL_CONTEXT_VA_API_DISPLAY_INTEL => {}
             _ => return Err(error!(CL_INVALID_PROPERTY, "there is no context property {name:#x}")),
         }
     }

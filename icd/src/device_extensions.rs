@@ -2,6 +2,7 @@
 
 use crate::answer::Answer;
 use crate::platform::ICD_EXTENSION;
+use crate::sharing::external;
 use cruller_abi::language::{self, Feature};
 use cruller_drm::PciAddress;
 use cruller_runtime::Device;
@@ -19,9 +20,13 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_khr_create_command_queue",
         "cl_khr_device_uuid",
         "cl_khr_extended_versioning",
+        "cl_khr_external_memory",
+        "cl_khr_external_memory_dma_buf",
         "cl_khr_pci_bus_info",
         "cl_khr_suggested_local_work_size",
         "cl_intel_device_attribute_query",
+        "cl_intel_planar_yuv",
+        "cl_intel_va_api_media_sharing",
     ];
     let of_the_api = of_the_api.map(|name| Feature { name, version: (1, 0) });
     [&[ICD_EXTENSION], &of_the_api[..], &language::extensions(&device.apparent())].concat()
@@ -45,6 +50,8 @@ fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {
             Answer::uints(&[ids, domain, bus, slot << 3 | function])
         }
         CL_DRIVER_UUID_KHR => Answer(device.compiler.build_id().map_or([0; 16], |id| id.0).into()),
+        CL_DEVICE_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR
+        | CL_DEVICE_EXTERNAL_MEMORY_IMPORT_ASSUME_LINEAR_IMAGES_HANDLE_TYPES_KHR => external::handle_types(),
         // Only Windows has these.
         CL_DEVICE_LUID_VALID_KHR => Answer::flag(false),
         CL_DEVICE_LUID_KHR => Answer::ulong(0),

@@ -27,6 +27,11 @@ impl<'a> Enqueue<'a> {
         Ok(())
     }
 
+    /// The wait list, and the commands that the queue has been given.
+    pub fn all_before(&self) -> Vec<Arc<runtime::Event>> {
+        [self.wait_list.clone(), self.queue.runtime.pending()].concat()
+    }
+
     pub fn command(self, kind: cl_command_type, command: Command) -> Result<()> {
         self.command_blocking_if(CL_FALSE, kind, command)
     }

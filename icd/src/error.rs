@@ -29,6 +29,13 @@ macro_rules! ensure {
 
 pub(crate) use {ensure, error};
 
+impl Error {
+    /// For a call whose specification has another code for the same cause.
+    pub fn with_code(self, code: cl_int) -> Self {
+        Self { code, ..self }
+    }
+}
+
 pub fn unknown_query(name: u32) -> Error {
     error!(CL_INVALID_VALUE, "there is no query {name:#06x}")
 }
@@ -39,7 +46,11 @@ impl From<runtime::Error> for Error {
         let code = match error {
             Allocation { .. } => CL_MEM_OBJECT_ALLOCATION_FAILURE,
             Thread(_) => CL_OUT_OF_HOST_MEMORY,
-            ProgramInUse(_) | WrongOrigin(_) => CL_INVALID_OPERATION,
+            Import(_) => CL_INVALID_VALUE,
+            ImageLayout(_) => CL_INVALID_IMAGE_DESCRIPTOR,
+            ImageBeyondMemory { .. } => CL_INVALID_IMAGE_SIZE,
+            NotAcquired => crate::sharing::va_api::CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL,
+            ProgramInUse(_) | WrongOrigin(_) | Export(_) => CL_INVALID_OPERATION,
             NotAnExecutable => CL_INVALID_BINARY,
             MissingArg { .. } => CL_INVALID_KERNEL_ARGS,
             _ => CL_OUT_OF_RESOURCES,

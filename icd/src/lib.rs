@@ -28,5 +28,6 @@ mod queue;
 mod raw;
 mod sampler;
 mod settings;
+mod sharing;
 mod sub_group;
 mod transfer;

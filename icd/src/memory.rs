@@ -6,14 +6,18 @@ use crate::error::{Result, ensure, error, unknown_query};
 use crate::image::{Image, formats};
 use crate::object::{Kind, Object};
 use crate::raw::{Handle, HostPointer, Notify, Properties};
+use crate::sharing::{Origin, external, va_api};
 use cruller_runtime::{Buffer, Limits};
 use opencl_sys::*;
 use std::ops::Range;
 use std::sync::Arc;
 
-const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+/// These two are of `cl_intel_planar_yuv`.
+pub const NO_ACCESS: cl_mem_flags = CL_MEM_NO_ACCESS_INTEL as _;
+pub const UNRESTRICTED: cl_mem_flags = CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL as _;
+const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY | NO_ACCESS;
 const HOST_ACCESS: cl_mem_flags = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-const HOST_POINTER: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+pub const HOST_POINTER: cl_mem_flags = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 pub struct Memory {
     /// Present until the object is dropped. An image's is its storage.
@@ -23,6 +27,8 @@ pub struct Memory {
     properties: Properties,
     /// The object whose memory a sub-buffer or an image uses, and its offset there.
     parent: Option<(Arc<Object<Memory>>, usize)>,
+    /// What it was imported from.
+    pub origin: Option<Origin>,
     pub context: Arc<Object<Context>>,
 }
 
@@ -41,15 +47,35 @@ impl Drop for Memory {
 }
 
 impl Memory {
-    pub fn of_image(
-        context: &Object<Context>,
-        image: Image,
-        flags: cl_mem_flags,
-        properties: Properties,
-        parent: Option<&Object<Self>>,
-    ) -> Self {
-        let (buffer, parent) = (Some(image.runtime.storage().clone()), parent.map(|parent| (parent.hold(), 0)));
-        Self { buffer, image: Some(image), flags, properties, parent, context: context.hold() }
+    pub fn of_buffer(context: &Object<Context>, buffer: Arc<Buffer>, flags: cl_mem_flags) -> Self {
+        let (image, properties, parent, origin) = Default::default();
+        Self { buffer: Some(buffer), image, flags, properties, parent, origin, context: context.hold() }
+    }
+
+    pub fn of_image(context: &Object<Context>, image: Image, flags: cl_mem_flags) -> Self {
+        let mut memory = Self::of_buffer(context, image.runtime.storage().clone(), flags);
+        memory.image = Some(image);
+        memory
+    }
+
+    pub fn with_properties(mut self, properties: Properties) -> Self {
+        self.properties = properties;
+        self
+    }
+
+    pub fn within(mut self, parent: Option<&Object<Self>>, offset: usize) -> Self {
+        self.parent = parent.map(|parent| (parent.hold(), offset));
+        self
+    }
+
+    pub fn imported_from(mut self, origin: Option<Origin>) -> Self {
+        self.origin = origin;
+        self
+    }
+
+    /// Makes it an object, and gives the application the first reference.
+    pub fn hand_out(self) -> Handle {
+        self.context.clone().object(self).retain()
     }
 
     pub fn image(&self) -> Result<&Image> {
@@ -86,14 +112,18 @@ impl Memory {
     pub fn flags_of_child(&self, flags: cl_mem_flags) -> Result<cl_mem_flags> {
         let narrows = |group, widest, narrowest| {
             let (own, inherited) = (flags & group, self.flags & group);
-            own == 0 || own == inherited || own == narrowest || inherited == 0 || inherited == widest
+            let is_narrower = own == 0 || own == inherited || own == narrowest || inherited == 0 || inherited == widest;
+            is_narrower || self.flags & UNRESTRICTED != 0
         };
         let is_allowed = flags & HOST_POINTER == 0
-            && narrows(KERNEL_ACCESS, CL_MEM_READ_WRITE, 0)
+            && narrows(KERNEL_ACCESS, CL_MEM_READ_WRITE, NO_ACCESS)
             && narrows(HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS);
         ensure!(is_allowed, CL_INVALID_VALUE, "the flags {flags:#x} do not suit a parent with {:#x}", self.flags);
         let inherit = |group| if flags & group == 0 { self.flags & group } else { flags & group };
-        Ok(inherit(KERNEL_ACCESS) | inherit(HOST_ACCESS) | inherit(HOST_POINTER))
+        if self.flags & UNRESTRICTED != 0 {
+            return Ok(flags | inherit(HOST_POINTER));
+        }
+        Ok(flags & UNRESTRICTED | inherit(KERNEL_ACCESS) | inherit(HOST_ACCESS) | inherit(HOST_POINTER))
     }
 
     pub fn check_host_access(&self, reads: bool, writes: bool) -> Result<()> {
@@ -105,7 +135,7 @@ impl Memory {
 }
 
 pub fn check_flags(flags: cl_mem_flags) -> Result<()> {
-    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER) == 0
+    let is_valid = flags & !(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER | UNRESTRICTED) == 0
         && (flags & KERNEL_ACCESS).count_ones() <= 1
         && (flags & HOST_ACCESS).count_ones() <= 1
         && (flags & CL_MEM_USE_HOST_PTR == 0 || flags & HOST_POINTER == CL_MEM_USE_HOST_PTR);
@@ -130,18 +160,24 @@ pub fn create_buffer(
     size: usize,
     host: HostPointer,
 ) -> Result<Handle> {
-    ensure!(properties.pairs(CL_INVALID_PROPERTY)?.is_empty(), CL_INVALID_PROPERTY, "buffers have no properties");
     check_flags(flags)?;
-    let limit = context.device.runtime.limits.max_allocation_bytes;
-    ensure!((1..=limit).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "the size {size} is not from 1 to {limit}");
+    let dma_buf = external::dma_buf_in(context, &properties, flags)?;
+    check_buffer_size(context, size)?;
     check_host_pointer(flags, &host)?;
+    if let Some(dma_buf) = dma_buf {
+        return external::create_buffer(context, properties, flags, size, dma_buf);
+    }
     let buffer = match host.spanning(size) {
         Some(host) if flags & CL_MEM_USE_HOST_PTR != 0 => Buffer::using(&context.runtime, host)?,
         contents => Buffer::new(&context.runtime, size, contents.as_ref())?,
     };
-    Ok(context
-        .object(Memory { buffer: Some(buffer), image: None, flags, properties, parent: None, context: context.hold() })
-        .retain())
+    Ok(Memory::of_buffer(context, buffer, flags).with_properties(properties).hand_out())
+}
+
+pub fn check_buffer_size(context: &Context, size: usize) -> Result<()> {
+    let limit = context.device.runtime.limits.max_allocation_bytes;
+    ensure!((1..=limit).contains(&(size as u64)), CL_INVALID_BUFFER_SIZE, "the size {size} is not from 1 to {limit}");
+    Ok(())
 }
 
 pub fn create_sub_buffer(
@@ -162,16 +198,9 @@ pub fn create_sub_buffer(
         CL_MISALIGNED_SUB_BUFFER_OFFSET,
         "{origin} is no multiple of {alignment}"
     );
-
-    let sub_buffer = Memory {
-        buffer: Some(parent.buffer().sub_buffer(bytes)),
-        image: None,
-        flags,
-        properties: Properties::default(),
-        parent: Some((parent.hold(), origin)),
-        context: parent.context.clone(),
-    };
-    Ok(parent.context.object(sub_buffer).retain())
+    Ok(Memory::of_buffer(&parent.context, parent.buffer().sub_buffer(bytes), flags)
+        .within(Some(parent), origin)
+        .hand_out())
 }
 
 pub fn on_destroy(memory: &Object<Memory>, callback: Option<Notify>) -> Result<()> {
@@ -192,9 +221,9 @@ pub fn info(memory: &Object<Memory>, name: cl_mem_info) -> Result<Answer> {
         }
         CL_MEM_FLAGS => Answer::ulong(memory.flags),
         CL_MEM_SIZE => Answer::size(image.map_or(buffer.size(), Image::bytes)),
-        CL_MEM_HOST_PTR if memory.flags & CL_MEM_USE_HOST_PTR != 0 => {
-            Answer::size(image.map_or(buffer.host_address(), |it| it.runtime.host_address()).expose_provenance())
-        }
+        CL_MEM_HOST_PTR if memory.flags & CL_MEM_USE_HOST_PTR != 0 => Answer::size(
+            image.map_or_else(|| buffer.host_address(), |it| it.runtime.host_address()).expose_provenance(),
+        ),
         CL_MEM_HOST_PTR => Answer::null(),
         CL_MEM_MAP_COUNT => Answer::uint(image.map_or(buffer.map_count(), |it| it.runtime.map_count()) as u32),
         CL_MEM_REFERENCE_COUNT => Answer::uint(memory.references()),
@@ -203,6 +232,7 @@ pub fn info(memory: &Object<Memory>, name: cl_mem_info) -> Result<Answer> {
         CL_MEM_OFFSET => Answer::size(memory.root().1),
         CL_MEM_USES_SVM_POINTER => Answer::flag(false),
         CL_MEM_PROPERTIES => memory.properties.answer(),
+        va_api::CL_MEM_VA_API_MEDIA_SURFACE_INTEL => Answer::size(va_api::plane_of(memory)?.surface_pointer),
         _ => return Err(unknown_query(name)),
     })
 }

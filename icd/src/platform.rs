@@ -128,6 +128,7 @@ pub fn info(platform: &Object<Platform>, name: cl_platform_info) -> Result<Answe
         CL_PLATFORM_EXTENSIONS => Answer::names(&extensions(platform)),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions(platform)),
         CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(raw::host_timer_resolution_ns()),
+        CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => crate::sharing::external::handle_types(),
         CL_PLATFORM_ICD_SUFFIX_KHR => Answer::text("CRULLER"),
         _ => return Err(unknown_query(name)),
     })

@@ -158,10 +158,9 @@ pub fn map(
     let bytes = memory.range(offset, size)?;
     ensure!(size > 0, CL_INVALID_VALUE, "the region is empty");
     let (buffer, access) = (memory.buffer(), map_access(memory, flags)?);
-    let command = buffer.map(Mapped { bytes, access });
-    let command =
-        command.ok_or_else(|| error!(CL_INVALID_OPERATION, "part of the region is mapped for writing already"))?;
-    let address = buffer.host_address().wrapping_add(offset);
+    let map = buffer.map(&memory.context.runtime, Mapped { bytes, access })?;
+    let (address, command) =
+        map.ok_or_else(|| error!(CL_INVALID_OPERATION, "part of the region is mapped for writing already"))?;
     call.command_blocking_if(blocking, CL_COMMAND_MAP_BUFFER, command).inspect_err(|_| drop(buffer.unmap(address)))?;
     Ok(address.cast())
 }

@@ -4,13 +4,16 @@ use crate::{Arg, BLOCK, Call, GROUP_ITEMS, Layout, Region};
 
 pub const SOURCE: &str = include_str!("texels.cl");
 
-/// The numbers are those of the kernels, and of `cruller_abi::ImageProperty::Tiling`.
+/// The numbers are those of the kernels, and up to 2 of `cruller_abi::ImageProperty::Tiling`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tiles {
     None = 0,
     Y = 1,
     /// Address bit 9 flips bit 6.
     SwizzledY = 2,
+    X = 3,
+    /// Address bits 9 and 10 flip bit 6.
+    SwizzledX = 4,
 }
 
 /// Where a box would lie if its rows were linear, and how they lie in fact.

@@ -3,8 +3,9 @@
 use crate::callbacks::{Callback, CallbackThread};
 use crate::gpu::{Allocation, Usage};
 use crate::host::View;
-use crate::{Command, Context, HostMemory, Layout, Limits, Place, Result, Transfer, lock};
+use crate::{Command, Context, Device, Error, HostMemory, Layout, Limits, Place, Result, Transfer, lock, staging};
 use std::ops::Range;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::{Arc, Mutex};
 
 pub struct Buffer {
@@ -14,7 +15,7 @@ pub struct Buffer {
     size: usize,
     /// Host memory that the GPU cannot use in place, and where the buffer starts in it. Maps copy to and from it.
     pub(crate) shadowed: Option<(HostMemory, usize)>,
-    maps: Mutex<Vec<Mapped>>,
+    maps: Mutex<Vec<Record>>,
     /// Declared after the allocation, so that the application's memory is out of use when they run.
     destructors: Destructors,
     parent: Option<Arc<Buffer>>,
@@ -32,6 +33,13 @@ pub struct MapAccess {
 pub struct Mapped {
     pub bytes: Range<usize>,
     pub access: MapAccess,
+}
+
+struct Record {
+    mapped: Mapped,
+    address: usize,
+    /// What the host sees, unless that is the buffer itself.
+    copy: Option<(Place, Layout)>,
 }
 
 impl Buffer {
@@ -58,6 +66,25 @@ impl Buffer {
         Ok(Arc::new(Self { shadowed: Some((host, 0)), ..Self::of(&context.callbacks, allocation, 0, size) }))
     }
 
+    /// All the memory of a dma-buf, which stays the caller's to close.
+    pub fn import(context: &Context, dma_buf: BorrowedFd) -> Result<Arc<Self>> {
+        let allocation = context.device.memory.import(dma_buf).map_err(Error::Import)?;
+        let size = allocation.buffer.size() as usize;
+        Ok(Arc::new(Self::of(&context.callbacks, allocation, 0, size)))
+    }
+
+    /// A dma-buf that starts with this buffer.
+    pub fn export(&self, device: &Device) -> Result<OwnedFd> {
+        if self.offset != 0 {
+            return Err(Error::Export(std::io::Error::other("it starts in the middle of other memory")));
+        }
+        device.memory.export(&self.allocation).map_err(Error::Export)
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        self.allocation.is_shared()
+    }
+
     pub fn sub_buffer(self: &Arc<Self>, bytes: Range<usize>) -> Arc<Self> {
         Arc::new(Self {
             shadowed: self.shadowed.clone().map(|(host, start)| (host, start + bytes.start)),
@@ -79,7 +106,7 @@ impl Buffer {
         self.allocation.view_of(self.offset, self.size)
     }
 
-    /// Where the host sees the buffer's first byte while it is mapped.
+    /// Where the host sees the first byte of a buffer that was not imported.
     pub fn host_address(&self) -> *mut u8 {
         match &self.shadowed {
             Some((host, start)) => host.view().slice(*start, self.size).as_ptr(),
@@ -91,43 +118,45 @@ impl Buffer {
         lock(&self.maps).len()
     }
 
-    /// Records a map, and returns the command that makes its bytes visible to the host. Two maps for writing must not
-    /// overlap.
-    pub fn map(self: &Arc<Self>, mapped: Mapped) -> Option<Command> {
+    /// Records a map, and returns its address and the command that makes its bytes visible there. Gives `None` if it
+    /// is for writing and overlaps another such.
+    pub fn map(self: &Arc<Self>, context: &Context, mapped: Mapped) -> Result<Option<(*mut u8, Command)>> {
         let mut maps = lock(&self.maps);
         let overlaps = |other: &Mapped| other.bytes.start < mapped.bytes.end && mapped.bytes.start < other.bytes.end;
-        if mapped.access.writes && maps.iter().any(|other| other.access.writes && overlaps(other)) {
-            return None;
+        if mapped.access.writes && maps.iter().any(|other| other.mapped.access.writes && overlaps(&other.mapped)) {
+            return Ok(None);
         }
-        maps.push(mapped.clone());
-        Some(match self.shadow_sides(mapped.bytes.start) {
-            Some([host, device]) if mapped.access.reads => {
-                Command::Transfer(Transfer { from: device, to: host, region: [mapped.bytes.len(), 1, 1] })
-            }
-            _ => Command::Nothing,
-        })
+        let (own, region) = (self.side(mapped.bytes.start), [mapped.bytes.len(), 1, 1]);
+        let copy = match &self.shadowed {
+            Some((host, start)) => Some((Place::Host(host.clone()), Layout::linear(start + mapped.bytes.start))),
+            None => self.is_shared().then(|| staging::packed(context, region)).transpose()?,
+        };
+        let (place, layout) = copy.as_ref().unwrap_or(&own);
+        let address = place.view().as_ptr().wrapping_add(layout.offset);
+        let command = match copy.clone().filter(|_| mapped.access.reads) {
+            Some(to) => Command::Transfer(Transfer { from: own, to, region }),
+            None => Command::Nothing,
+        };
+        maps.push(Record { mapped, address: address.addr(), copy });
+        Ok(Some((address, command)))
     }
 
     /// Forgets the latest map that starts at `address`, and returns the command that gives its bytes back to the GPU.
     pub fn unmap(self: &Arc<Self>, address: *mut u8) -> Option<Command> {
-        let start = address.addr().checked_sub(self.host_address().addr())?;
         let mut maps = lock(&self.maps);
-        let latest = maps.iter().rposition(|mapped| mapped.bytes.start == start)?;
-        let mapped = maps.remove(latest);
-        Some(match self.shadow_sides(start) {
-            Some([host, device]) if mapped.access.writes => {
-                Command::Transfer(Transfer { from: host, to: device, region: [mapped.bytes.len(), 1, 1] })
-            }
+        let latest = maps.iter().rposition(|map| map.address == address.addr())?;
+        let Record { mapped: Mapped { bytes, access }, copy, .. } = maps.remove(latest);
+        let to = self.side(bytes.start);
+        Some(match copy {
+            Some(from) if access.writes => Command::Transfer(Transfer { from, to, region: [bytes.len(), 1, 1] }),
+            // A copy of our own must last until the command has ended.
+            Some(from @ (Place::Buffer(_), _)) => Command::Transfer(Transfer { from, to, region: [0, 1, 1] }),
             _ => Command::Nothing,
         })
     }
 
-    fn shadow_sides(self: &Arc<Self>, offset: usize) -> Option<[(Place, Layout); 2]> {
-        let (host, start) = self.shadowed.clone()?;
-        Some([
-            (Place::Host(host), Layout::linear(start + offset)),
-            (Place::Buffer(self.clone()), Layout::linear(offset)),
-        ])
+    fn side(self: &Arc<Self>, offset: usize) -> (Place, Layout) {
+        (Place::Buffer(self.clone()), Layout::linear(offset))
     }
 
     /// Callbacks run in reverse order, once no command or sub-buffer uses the buffer.

@@ -1,5 +1,6 @@
 //! Commands, as data. Each owns what it reads and writes until it has ended.
 
+use crate::gpu::Allocation;
 use crate::host::View;
 use crate::{Buffer, Device, HostMemory, Launch, Layout, Region, Result, TexelTransfer};
 use std::ops::Range;
@@ -15,6 +16,8 @@ pub enum Command {
     Transfer(Transfer),
     Fill(Fill),
     Texels(TexelTransfer),
+    /// Ends once other drivers have done what they were asked to write to these, with no thread waiting for them.
+    Acquire(Vec<Arc<Buffer>>),
 }
 
 #[derive(Clone)]
@@ -41,6 +44,8 @@ pub struct Fill {
 pub(crate) enum Work {
     Nothing,
     Gpu(Vec<Launch>),
+    /// At least one.
+    AwaitWriters(Vec<Arc<Allocation>>),
     Host(HostWork),
 }
 
@@ -53,9 +58,12 @@ pub(crate) enum HostWork {
 impl Command {
     /// `is_idle` says whether the command could start at once. Only then is host work free of a stall.
     pub(crate) fn into_work(self, device: &Device, is_idle: impl FnOnce() -> bool) -> Result<Work> {
-        let suits_host = |bytes| bytes <= SMALL_TRANSFER_BYTES && is_idle();
+        let is_shared = self.touches_shared_memory();
+        let suits_host = |bytes| bytes == 0 || bytes <= SMALL_TRANSFER_BYTES && !is_shared && is_idle();
         Ok(match self {
             Self::Nothing => Work::Nothing,
+            Self::Acquire(buffers) if buffers.is_empty() => Work::Nothing,
+            Self::Acquire(buffers) => Work::AwaitWriters(buffers.iter().map(|it| it.allocation.clone()).collect()),
             Self::Launch(launch) => Work::Gpu(vec![launch]),
             Self::Transfer(transfer) => match &transfer {
                 Transfer { from: (Place::Buffer(source), from), to: (Place::Buffer(target), to), region }
@@ -67,7 +75,7 @@ impl Command {
                 _ => Work::Host(HostWork::Transfer(transfer)),
             },
             Self::Texels(transfer) => {
-                let suits_host = transfer.bytes() == 0 || suits_host(transfer.bytes());
+                let suits_host = suits_host(transfer.bytes());
                 transfer.into_work(device, suits_host)?
             }
             Self::Fill(fill) if suits_host(fill.bytes.len()) => Work::Host(HostWork::Fill(fill)),
@@ -91,6 +99,10 @@ impl Place {
 impl HostWork {
     pub fn run(self) {
         match self {
+            // These may name memory that the host cannot see.
+            Self::Transfer(Transfer { region: [0, ..], .. }) => {}
+            Self::Texels(transfer) if transfer.bytes() == 0 => {}
+            Self::Fill(fill) if fill.bytes.is_empty() => {}
             Self::Transfer(Transfer { from: (source, from), to: (target, to), region: [width, height, depth] }) => {
                 let (source, target) = (source.view(), target.view());
                 for z in 0..depth {

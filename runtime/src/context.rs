@@ -35,9 +35,13 @@ impl Context {
         self.scheduler.end_user_event(event, failure)
     }
 
+    pub fn sleep_until_ended(&self, events: &[Arc<Event>]) {
+        self.scheduler.wait(events);
+    }
+
     /// Sleeps until all these events of this context have ended, and returns the first failure among them.
     pub fn wait(&self, events: &[Arc<Event>]) -> Option<Failure> {
-        self.scheduler.wait(events);
+        self.sleep_until_ended(events);
         events.iter().map(|event| event.observe().failure()).fold(None, Option::or)
     }
 }

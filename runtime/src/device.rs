@@ -5,6 +5,7 @@ use crate::gpu::{Clock, Memory, Recorder};
 use crate::{Compiler, Error, Result};
 use cruller_drm::{Errno, Gpu, i915};
 use cruller_isa as isa;
+use cruller_isa::image::Tiling;
 use cruller_kernel_builtins::texels::{self, Tiles};
 use std::fs::File;
 use std::io;
@@ -20,7 +21,8 @@ pub struct Device {
     pub(crate) builtins: Builtins,
     pub(crate) texel_builtins: Builtins,
     pub(crate) recorder: OnceLock<Recorder>,
-    tiles: OnceLock<Tiles>,
+    /// For X and for Y.
+    tiles: [OnceLock<Option<Tiles>>; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +82,7 @@ impl Device {
             builtins: Builtins::new(cruller_kernel_builtins::SOURCE),
             texel_builtins: Builtins::new(texels::SOURCE),
             recorder: OnceLock::new(),
-            tiles: OnceLock::new(),
+            tiles: Default::default(),
             gpu,
         }))
     }
@@ -99,12 +101,16 @@ impl Device {
         self.recorder.set(Recorder::new(file, self.hardware.pci_id())?).map_err(|_| io::ErrorKind::AlreadyExists.into())
     }
 
-    /// How a tiled image lies in memory. Where the kernel does not say, images stay linear.
-    pub(crate) fn tiles(&self) -> Tiles {
-        *self.tiles.get_or_init(|| match self.hardware.may_swizzle_tiles.then(|| self.gpu.swizzle(i915::tiling::Y)) {
-            None | Some(Ok(i915::swizzle::SWIZZLE_NONE)) => Tiles::Y,
-            Some(Ok(i915::swizzle::SWIZZLE_9)) => Tiles::SwizzledY,
-            Some(_) => Tiles::None,
+    /// How an image with this tiling lies in memory, if the kernel says.
+    pub(crate) fn tiles(&self, tiling: Tiling) -> Option<Tiles> {
+        let (known, mode, swizzle, [plain, swizzled]) = match tiling {
+            Tiling::Linear => return Some(Tiles::None),
+            Tiling::X => (&self.tiles[0], i915::tiling::X, i915::swizzle::SWIZZLE_9_10, [Tiles::X, Tiles::SwizzledX]),
+            Tiling::Y => (&self.tiles[1], i915::tiling::Y, i915::swizzle::SWIZZLE_9, [Tiles::Y, Tiles::SwizzledY]),
+        };
+        *known.get_or_init(|| match self.hardware.may_swizzle_tiles.then(|| self.gpu.swizzle(mode)) {
+            None | Some(Ok(i915::swizzle::SWIZZLE_NONE)) => Some(plain),
+            Some(answer) => answer.is_ok_and(|answer| answer == swizzle).then_some(swizzled),
         })
     }
 

@@ -14,6 +14,16 @@ pub enum Error {
     Driver { action: &'static str, source: io::Error },
     #[error("cannot allocate {bytes} bytes of GPU memory: {source}")]
     Allocation { bytes: u64, source: io::Error },
+    #[error("the descriptor cannot be imported as a dma-buf: {0}")]
+    Import(io::Error),
+    #[error("the memory cannot be exported as a dma-buf: {0}")]
+    Export(io::Error),
+    #[error("{0}")]
+    ImageLayout(String),
+    #[error("the image needs {needed} bytes at offset {offset}, and there are {available}")]
+    ImageBeyondMemory { needed: u64, offset: usize, available: u64 },
+    #[error("an image of the command has not been acquired")]
+    NotAcquired,
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),
     #[error("the GPU hung or faulted while it ran this context's commands, and was reset")]

@@ -79,7 +79,10 @@ impl Kernel {
                 name: signature.args[index].name.clone(),
             })
         };
-        let bound = args.iter().enumerate().map(bind).collect::<Result<_>>()?;
+        let bound: Vec<_> = args.iter().enumerate().map(bind).collect::<Result<_>>()?;
+        if bound.iter().any(|arg| matches!(arg, BoundArg::Image(image) if image.is_elsewhere())) {
+            return Err(Error::NotAcquired);
+        }
         fits(self.compiled(), "local memory", local_bytes, self.device.hardware.max_slm_bytes.into())?;
         let launch = Launch::new(&self.device, self.executable.clone(), self.index, bound, range)?;
         Ok(Launch { local_bytes: local_bytes as u32, ..launch })

@@ -25,6 +25,7 @@ mod program;
 mod queue;
 mod scheduler;
 mod self_test;
+mod staging;
 
 pub use buffer::{Buffer, MapAccess, Mapped};
 pub use command::{Command, Fill, Place, Transfer};
@@ -36,7 +37,7 @@ pub use error::{Error, Result};
 pub use event::{Event, Failure, Status, Times};
 pub use executable::Executable;
 pub use host::HostMemory;
-pub use image::{ChannelType, Format, Image, ImageDescription, ImageMap, Order, TexelSide, TexelTransfer};
+pub use image::{ChannelType, Format, Image, ImageDescription, ImageMap, Order, Placement, TexelSide, TexelTransfer};
 pub use kernel::{ArgValue, Kernel, Launch};
 pub use ndrange::NdRange;
 pub use program::{BuildState, BuildStatus, Program};

@@ -67,8 +67,13 @@ impl Queue {
 
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         let is_idle = || lock(&self.order).gate.iter().chain(wait_list).all(|event| event.status().has_ended());
-        let work = command.into_work(&self.context.device, is_idle)?;
-        Ok(self.add(work, wait_list, None))
+        let device = &self.context.device;
+        let (first, command) = command.staged(&self.context)?;
+        let first = first.map(|first| first.into_work(device, || false)).transpose()?;
+        let work = command.into_work(device, is_idle)?;
+        let Some(first) = first else { return Ok(self.add(work, wait_list, None)) };
+        let first = self.add(first, wait_list, None);
+        Ok(self.add(work, &[first], None))
     }
 
     pub fn enqueue_sync_point(&self, point: SyncPoint, wait_list: &[Arc<Event>]) -> Arc<Event> {
@@ -100,10 +105,14 @@ impl Queue {
         self.context.scheduler.flush();
     }
 
+    /// Once these have ended, so has every command.
+    pub fn pending(&self) -> Vec<Arc<Event>> {
+        lock(&self.order).all()
+    }
+
     /// Sleeps until every command has ended. Fails if one was lost and the application has not heard of it.
     pub fn finish(&self) -> Option<Failure> {
-        let pending = lock(&self.order).all();
-        self.context.scheduler.wait(&pending);
+        self.context.sleep_until_ended(&self.pending());
         self.loss.take().then_some(Failure::Device)
     }
 }

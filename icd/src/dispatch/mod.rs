@@ -3,6 +3,7 @@
 #[macro_use]
 mod boundary;
 mod absent;
+mod sharing;
 
 use crate::build;
 use crate::context::{self, Context};
@@ -20,7 +21,10 @@ use crate::object::{object, release};
 use crate::platform::{self, Platform};
 use crate::program::{self, Program};
 use crate::queue::{self, Queue};
-use crate::raw::{self, AnswerOut, ErrorFn, Handle, HostPointer, ListOut, Notify, NotifyFn, Out, Properties, StatusFn};
+use crate::raw::{
+    self, AnswerOut, ContextProperties, ErrorFn, Handle, HostPointer, ListOut, Notify, NotifyFn, Out, Properties,
+    StatusFn,
+};
 use crate::sampler::{self, Sampler};
 use crate::transfer::{self, Rect, Shape};
 use absent::*;
@@ -57,11 +61,11 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     // Contexts
     clCreateContext: create!(clCreateContext(properties: *const isize, count: u32, devices: *const Handle,
             callback: ErrorFn, data: *mut c_void)
-        => context::create(Properties::read(properties.cast()), &raw::objects(count, devices)?,
+        => context::create(ContextProperties::read(properties), &raw::objects(count, devices)?,
             raw::listener(callback, data)?)),
     clCreateContextFromType: create!(clCreateContextFromType(properties: *const isize, types: u64, callback: ErrorFn,
             data: *mut c_void)
-        => context::create_from_type(Properties::read(properties.cast()), types, raw::listener(callback, data)?)),
+        => context::create_from_type(ContextProperties::read(properties), types, raw::listener(callback, data)?)),
     clRetainContext: retain!(clRetainContext, Context),
     clReleaseContext: release!(clReleaseContext, Context),
     clGetContextInfo: query!(clGetContextInfo(context: Handle, name: u32) => context::info(object(context)?, name)),
@@ -89,7 +93,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         => memory::create_buffer(object(context)?, Properties::default(), flags, size, HostPointer::new(host))),
     clCreateBufferWithProperties: create!(clCreateBufferWithProperties(context: Handle, properties: *const u64,
             flags: u64, size: usize, host: *mut c_void)
-        => memory::create_buffer(object(context)?, Properties::read(properties), flags, size, HostPointer::new(host))),
+        => memory::create_buffer(object(context)?, Properties::of_memory(properties), flags, size,
+            HostPointer::new(host))),
     clCreateSubBuffer: create!(clCreateSubBuffer(parent: Handle, flags: u64, kind: u32, info: *const c_void) => {
         let region = (kind == CL_BUFFER_CREATE_TYPE_REGION).then(|| info.cast::<cl_buffer_region>().as_ref());
         memory::create_sub_buffer(object(parent)?, flags, region.flatten().copied())
@@ -149,7 +154,7 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
             raw::image_descriptor(descriptor)?, HostPointer::new(host))),
     clCreateImageWithProperties: create!(clCreateImageWithProperties(context: Handle, properties: *const u64,
             flags: u64, format: *const cl_image_format, descriptor: *const cl_image_desc, host: *mut c_void)
-        => image::create(object(context)?, Properties::read(properties), flags, format.as_ref().copied(),
+        => image::create(object(context)?, Properties::of_memory(properties), flags, format.as_ref().copied(),
             raw::image_descriptor(descriptor)?, HostPointer::new(host))),
     clCreateImage2D: create!(clCreateImage2D(context: Handle, flags: u64, format: *const cl_image_format, width: usize,
             height: usize, row: usize, host: *mut c_void)
@@ -432,7 +437,7 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
             DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as *mut c_void)
         }
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => SUGGEST_LOCAL_SIZE.map(|function| function as *mut c_void),
-        _ => None,
+        name => name.and_then(sharing::function),
     };
     function.unwrap_or(null_mut())
 }

@@ -1,15 +1,15 @@
-//! Creating images: with memory of their own, in the application's, or in that of a buffer or another image.
+//! Creating images: with memory of their own, in the application's, or in that of a buffer, an image or a dma-buf.
 
-use super::{Image, formats};
+use super::{Image, formats, planar};
 use crate::context::Context;
 use crate::error::{Error, Result, ensure, error};
 use crate::memory::{Memory, check_flags, check_host_pointer};
 use crate::object::Object;
 use crate::raw::{Handle, HostPointer, Properties};
+use crate::sharing::external;
 use cruller_abi::ImageType;
-use cruller_runtime::{self as runtime, Format, ImageDescription, Layout, Order};
+use cruller_runtime::{self as runtime, ImageDescription, Layout, Order};
 use opencl_sys::*;
-use std::sync::Arc;
 
 /// A `cl_image_desc`, with its memory object checked.
 pub struct Descriptor<'a> {
@@ -56,36 +56,44 @@ pub fn create(
     descriptor: Option<Descriptor>,
     host: HostPointer,
 ) -> Result<Handle> {
-    ensure!(properties.pairs(CL_INVALID_PROPERTY)?.is_empty(), CL_INVALID_PROPERTY, "images have no properties");
     check_flags(flags)?;
+    let dma_buf = external::dma_buf_in(context, &properties, flags)?;
     let format = format.ok_or_else(|| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "the format is null"))?;
-    let codes = [format.image_channel_order, format.image_channel_data_type];
-    ensure!(formats::is_valid(format), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{codes:#x?} is no order and channel type");
-    let Descriptor { fields, parent } =
+    formats::check_valid(format)?;
+    let Descriptor { mut fields, parent } =
         descriptor.ok_or_else(|| error!(CL_INVALID_IMAGE_DESCRIPTOR, "the descriptor is null"))?;
+    ensure!(
+        dma_buf.is_none() || parent.is_none(),
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "both a dma-buf and a parent are given"
+    );
+    let plane = planar::chosen_plane(parent, &mut fields)?;
     let (ty, size) = shape(context, &fields, parent)?;
     let flags = parent.map_or(Ok(flags), |parent| parent.flags_of_child(flags))?;
     check_host_pointer(if parent.is_some() { 0 } else { flags }, &host)?;
 
-    let is_meant = |format: &Format| [format.order as u32, format.channel_type as u32] == codes;
-    let format = formats::supported(context, ty, flags).find(is_meant).ok_or_else(|| {
-        let [order, channel_type] = codes;
-        let cause = format!("order {order:#x} with channel type {channel_type:#x}");
-        error!(CL_IMAGE_FORMAT_NOT_SUPPORTED, "{cause} is not offered for this type of image and the flags {flags:#x}")
-    })?;
+    let is_planar = format.image_channel_order == CL_NV12_INTEL && parent.is_none() && dma_buf.is_none();
+    let format = if is_planar { planar::LUMA } else { formats::find(context, ty, flags, format)? };
     let description = ImageDescription { ty, format, size };
     let limit = context.device.runtime.limits.max_allocation_bytes;
     let bytes = description.in_bytes(size).iter().product::<usize>();
     ensure!(bytes as u64 <= limit, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image has {bytes} bytes, of at most {limit}");
 
+    if let Some(dma_buf) = dma_buf {
+        let pitches = [fields.image_row_pitch, fields.image_slice_pitch];
+        return external::create_image(context, properties, flags, description, pitches, dma_buf);
+    }
     let pitches = pitches(&description, &fields, parent, !host.is_null())?;
-    let image = match parent {
-        Some(parent) if parent.image.is_some() => view_of_image(parent.image()?, description, pitches)?,
-        Some(parent) => view_of_buffer(context, parent, description, pitches[0])?,
-        None => with_memory(context, description, flags, pitches, host)?,
+    let image = match (plane, parent) {
+        (Some(plane), _) => Image::new(planar::view(plane, format)?, pitches),
+        (_, Some(parent)) if parent.image.is_some() => {
+            Image::new(view_of_image(parent.image()?, description, pitches)?, pitches)
+        }
+        (_, Some(parent)) => Image::new(view_of_buffer(context, parent, description, pitches[0])?, pitches),
+        _ if is_planar => planar::create(context, description, flags, pitches[0], host)?,
+        _ => Image::new(with_memory(context, description, flags, pitches, host)?, pitches),
     };
-    let image = Image { runtime: Arc::new(image), pitches };
-    Ok(context.object(Memory::of_image(context, image, flags, properties, parent)).retain())
+    Ok(Memory::of_image(context, image, flags).with_properties(properties).within(parent, 0).hand_out())
 }
 
 fn shape(
@@ -114,10 +122,14 @@ fn shape(
         if ty.has_rows() { fields.image_height } else { 1 },
         if ty.has_slices() { slices } else { 1 },
     ];
+    check_size(context, ty, size).map(|()| (ty, size))
+}
+
+pub fn check_size(context: &Context, ty: ImageType, size: [usize; 3]) -> Result<()> {
     let most = super::max_size(&context.device.runtime, ty);
     let fits = (0..3).all(|axis| (1..=most[axis]).contains(&size[axis]));
     ensure!(fits, CL_INVALID_IMAGE_SIZE, "the size {size:?} is not from [1, 1, 1] to {most:?}");
-    Ok((ty, size))
+    Ok(())
 }
 
 /// The row pitch and the slice pitch of the image in the application's memory, or as if it were there.
@@ -148,7 +160,7 @@ fn pitches(
     Ok([row, slice])
 }
 
-fn with_memory(
+pub(super) fn with_memory(
     context: &Context,
     description: ImageDescription,
     flags: cl_mem_flags,
@@ -177,8 +189,9 @@ fn view_of_buffer(
     let row_pitch = if description.ty == ImageType::Image2d { row_pitch } else { width };
     if description.ty == ImageType::Image2d {
         let alignment = ImageDescription::ALIGNMENT * description.format.texel_bytes();
+        let host_address = if parent.flags & CL_MEM_USE_HOST_PTR == 0 { 0 } else { buffer.host_address().addr() };
         ensure!(
-            (row_pitch | buffer.host_address().addr()).is_multiple_of(alignment),
+            (row_pitch | host_address).is_multiple_of(alignment),
             CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
             "the row pitch {row_pitch} or the buffer's host pointer is no multiple of {alignment}"
         );

@@ -34,6 +34,10 @@ impl<'a> Part<'a> {
     ) -> Result<Self> {
         let image = &*memory.image()?.runtime;
         call.check_context(&memory.context, "image")?;
+        ensure!(!memory.image()?.is_planar(), CL_INVALID_OPERATION, "commands take the planes of an NV12 image");
+        if image.is_elsewhere() {
+            return Err(runtime::Error::NotAcquired.into());
+        }
         let (origin, region) =
             origin.zip(region).ok_or_else(|| error!(CL_INVALID_VALUE, "the origin or the region is null"))?;
         let extent = image.description.extent();

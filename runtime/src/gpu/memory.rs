@@ -5,9 +5,12 @@ use crate::host::View;
 use crate::{Error, HostMemory, Result, lock};
 use cruller_drm::{Buffer, Gpu, MapMode, Mapping, PAGE_SIZE};
 use cruller_isa as isa;
+use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
@@ -25,6 +28,8 @@ pub struct Memory {
     hardware: isa::Device,
     low: Arc<Mutex<AddressSpace>>,
     high: Arc<Mutex<AddressSpace>>,
+    /// The allocations that have a dma-buf, by handle. A batch lists a handle once, so it can have only one address.
+    shared: Mutex<HashMap<u32, Weak<Allocation>>>,
 }
 
 pub struct Allocation {
@@ -33,12 +38,15 @@ pub struct Allocation {
     /// Declared after the buffer, so that the address is reused only once the buffer is closed.
     pin: Option<Pin>,
     pointers_are_addresses: bool,
+    is_shared: AtomicBool,
 }
 
 enum Pages {
     Mapped(Mapping),
     /// The application's memory, which starts this far into the buffer object.
     Borrowed(HostMemory, usize),
+    /// Another driver's, which only the GPU touches. i915 cannot map another device's (Linux `i915_gem_mman.c`).
+    Imported,
 }
 
 struct Pin {
@@ -64,7 +72,7 @@ impl Memory {
         } else {
             low.clone()
         };
-        Self { gpu, hardware, low, high }
+        Self { gpu, hardware, low, high, shared: Mutex::default() }
     }
 
     /// Zeroed memory on which CPU and GPU agree between batches.
@@ -91,6 +99,21 @@ impl Memory {
         Ok((self.place(buffer, Pages::Borrowed(host, offset), Usage::Data)?, offset))
     }
 
+    pub fn import(&self, dma_buf: BorrowedFd) -> io::Result<Arc<Allocation>> {
+        let buffer = Buffer::import(&self.gpu, dma_buf)?;
+        let mut shared = lock(&self.shared);
+        if let Some(known) = shared.get(&buffer.handle()).and_then(Weak::upgrade) {
+            return Ok(known);
+        }
+        let allocation = self.place(buffer, Pages::Imported, Usage::Data)?;
+        allocation.share_in(&mut shared);
+        Ok(allocation)
+    }
+
+    pub fn export(&self, allocation: &Arc<Allocation>) -> io::Result<OwnedFd> {
+        allocation.buffer.export().inspect(|_| allocation.share_in(&mut lock(&self.shared)))
+    }
+
     fn place(&self, buffer: Buffer, pages: Pages, usage: Usage) -> io::Result<Arc<Allocation>> {
         let pin = || {
             let space = if usage == Usage::Code { &self.low } else { &self.high };
@@ -99,11 +122,23 @@ impl Memory {
             range.map(|range| Pin { range, space: space.clone() }).ok_or(io::ErrorKind::OutOfMemory)
         };
         let pin = self.hardware.uses_softpin.then(pin).transpose()?;
-        Ok(Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses: self.hardware.pointers_are_addresses() }))
+        let pointers_are_addresses = self.hardware.pointers_are_addresses();
+        Ok(Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses, is_shared: false.into() }))
     }
 }
 
 impl Allocation {
+    fn share_in(self: &Arc<Self>, shared: &mut HashMap<u32, Weak<Self>>) {
+        self.is_shared.store(true, Ordering::Relaxed);
+        shared.retain(|_, allocation| allocation.strong_count() > 0);
+        shared.insert(self.buffer.handle(), Arc::downgrade(self));
+    }
+
+    /// Whether it has a dma-buf.
+    pub fn is_shared(&self) -> bool {
+        self.is_shared.load(Ordering::Relaxed)
+    }
+
     /// `None` where the kernel places buffers and relocates.
     pub fn pinned_at(&self) -> Option<u64> {
         self.pin.as_ref().map(|pin| pin.range.start)
@@ -122,14 +157,19 @@ impl Allocation {
         match &self.pages {
             Pages::Mapped(mapping) => View::of(mapping).slice(offset, len),
             Pages::Borrowed(host, start) => host.view().slice(offset - start, len),
+            Pages::Imported => panic!("the CPU has no view of imported memory"),
         }
     }
 
-    /// The part that is ours to read, and its offset.
-    pub(crate) fn own_part(&self) -> (usize, View<'_>) {
+    /// A copy of the part that is ours to read, and its offset. Of another device's memory there is none.
+    pub(crate) fn snapshot(&self) -> (usize, Vec<u8>) {
         match &self.pages {
-            Pages::Mapped(mapping) => (0, View::of(mapping)),
-            Pages::Borrowed(host, start) => (*start, host.view()),
+            Pages::Mapped(mapping) => (0, View::of(mapping).to_vec()),
+            Pages::Borrowed(host, start) => (*start, host.view().to_vec()),
+            Pages::Imported => {
+                let mapping = self.buffer.wait(None).and_then(|_| self.buffer.map(MapMode::WriteCombined));
+                (0, mapping.map_or(Vec::new(), |mapping| View::of(&mapping).to_vec()))
+            }
         }
     }
 

@@ -18,11 +18,18 @@ pub fn emit(batch: &mut Batch) {
 /// what makes a snooped buffer snoop (Mesa `isl.c`; Linux `intel_mocs.c` for the table that Gen9 and later index).
 pub fn mocs(hardware: isa::Device) -> u32 {
     match (hardware.generation, hardware.has_llc) {
-        (Generation::Gen7 | Generation::Gen75, _) => 1,
         (Generation::Gen8, true) => 0x78,
-        (Generation::Gen8, false) => 0x18,
         (Generation::Gen9 | Generation::Gen11, true) => 2 << 1,
-        (Generation::Gen9 | Generation::Gen11, false) => 1 << 1,
+        _ => page_table_mocs(hardware),
+    }
+}
+
+/// Memory with a dma-buf takes this everywhere, since the kernel makes what is on a display uncached.
+pub fn page_table_mocs(hardware: isa::Device) -> u32 {
+    match hardware.generation {
+        Generation::Gen7 | Generation::Gen75 => 1,
+        Generation::Gen8 => 0x18,
+        Generation::Gen9 | Generation::Gen11 => 1 << 1,
     }
 }
 

@@ -28,8 +28,8 @@ impl Recorder {
             if private.is_some_and(|private| Arc::ptr_eq(private, allocation)) {
                 return Contents::default();
             }
-            let (offset, view) = allocation.own_part();
-            Contents { offset, bytes: view.to_vec() }
+            let (offset, bytes) = allocation.snapshot();
+            Contents { offset, bytes }
         };
         let listed: Vec<_> = batch.listed().map(|(allocation, written)| (allocation.clone(), written)).collect();
         let buffers = listed.iter().map(|&(ref allocation, written)| Buffer {

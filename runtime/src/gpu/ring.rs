@@ -131,6 +131,19 @@ impl Ring {
         Ok(())
     }
 
+    /// Makes the open batch wait for what other drivers have submitted to write these. The kernel sees to that for
+    /// every buffer that a batch lists (Linux `i915_gem_execbuffer.c`).
+    pub fn await_writers(&mut self, allocations: &[Arc<Allocation>]) -> Result<()> {
+        for allocation in allocations {
+            let room = self.device.limits.global_memory_bytes.saturating_sub(allocation.buffer.size());
+            if self.open.as_ref().is_some_and(|open| open.encoder.batch.listed_bytes() > room) {
+                self.submit();
+            }
+            self.open_with_room(None, 0)?.encoder.batch.address(allocation, 0, false);
+        }
+        Ok(())
+    }
+
     /// Runs a batch that sets up the pipeline and launches nothing, in a ring that is idle.
     pub fn run_empty_batch(&mut self) -> Result<()> {
         self.open_with_room(None, 0)?;

@@ -182,10 +182,11 @@ impl Encoder {
 
     fn binding_table(&mut self, bound: &[Bound], entries: usize) -> u32 {
         let hardware = self.batch.hardware;
-        let (generation, mocs) = (hardware.generation, preamble::mocs(hardware));
+        let generation = hardware.generation;
         let mut table = vec![self.null_surface; entries];
         for bound in bound {
             let address = self.batch.address(bound.allocation, bound.offset, bound.written);
+            let mocs = if bound.allocation.is_shared() { preamble::page_table_mocs } else { preamble::mocs }(hardware);
             // A raw surface is whole dwords. The bytes that this adds lie within the buffer's last cache line.
             let raw = || SurfaceState::raw_buffer(generation, address.value, bound.bytes.next_multiple_of(4), mocs);
             let typed = |(image, access): (&Image, _)| image.surface_state(hardware, access, address.value, mocs);

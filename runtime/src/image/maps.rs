@@ -1,7 +1,7 @@
-//! Maps of images. A linear image shows its own pages; any other is copied to and from linear memory.
+//! Maps of images. A linear image without a dma-buf shows its own pages; any other is copied to and from linear memory.
 
 use super::{Image, TexelSide, TexelTransfer};
-use crate::{Buffer, Command, Context, Layout, MapAccess, Place, Region, Result, lock};
+use crate::{Command, Context, MapAccess, Place, Region, Result, lock, staging};
 use cruller_kernel_builtins::texels::Tiles;
 
 /// Where the host sees a mapped region.
@@ -50,11 +50,8 @@ impl Image {
         let (own, bytes) = (self.side(origin), self.description.in_bytes(region));
         let copy = match &self.shadowed {
             Some((host, layout)) => Some((Place::Host(host.clone()), self.moved_to(origin, *layout))),
-            None if self.tiles == Tiles::None => None,
-            None => {
-                let layout = Layout { offset: 0, row_pitch: bytes[0], slice_pitch: bytes[0] * bytes[1] };
-                Some((Place::Buffer(Buffer::new(context, bytes.iter().product(), None)?), layout))
-            }
+            None if self.tiles == Tiles::None && !self.storage.is_shared() => None,
+            None => Some(staging::packed(context, bytes)?),
         };
         let (place, layout) = copy.as_ref().map_or((&own.place, own.layout), |(place, layout)| (place, *layout));
         let address = place.view().as_ptr().wrapping_add(layout.offset);

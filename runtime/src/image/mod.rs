@@ -2,10 +2,12 @@
 
 mod format;
 mod maps;
+mod sharing;
 mod transfer;
 
 pub use format::{ChannelType, Format, Order};
 pub use maps::ImageMap;
+pub use sharing::Placement;
 pub use transfer::{TexelSide, TexelTransfer};
 
 use crate::{Buffer, Context, Device, Error, HostMemory, Layout, Limits, Place, Region, Result};
@@ -14,6 +16,7 @@ use cruller_isa as isa;
 use cruller_isa::commands::SurfaceState;
 use cruller_isa::image::{ImageLayout, Shape, Tiling};
 use cruller_kernel_builtins::texels::Tiles;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 /// An image stays linear if tiles would take more than twice its size and this much.
@@ -70,7 +73,7 @@ impl ImageDescription {
         let needed = self.in_bytes(self.size).iter().product::<usize>() as u64;
         let fits = |layout: &ImageLayout| layout.bytes() <= (2 * needed + PADDING_ALLOWANCE).min(max_bytes(device));
         let [tiled, linear] = [Tiling::Y, Tiling::Linear].map(|tiling| self.layout(device.hardware, tiling));
-        if may_tile && self.ty.has_rows() && device.tiles() != Tiles::None && fits(&tiled) {
+        if may_tile && self.ty.has_rows() && device.tiles(Tiling::Y).is_some() && fits(&tiled) {
             tiled
         } else if fits(&linear) {
             linear
@@ -94,6 +97,8 @@ pub struct Image {
     /// Host memory that the GPU does not use in place, and where texels lie in it. Maps copy to and from it.
     shadowed: Option<(HostMemory, Layout)>,
     maps: Mutex<Vec<maps::Record>>,
+    /// Set while another API has the image, and commands must not use it. Views share it.
+    is_elsewhere: Arc<AtomicBool>,
 }
 
 impl Image {
@@ -109,8 +114,8 @@ impl Image {
             return Err(Error::Allocation { bytes: layout.bytes(), source: std::io::ErrorKind::FileTooLarge.into() });
         }
         let storage = Buffer::new(context, layout.bytes() as usize, None)?;
-        let tiles = if layout.tiling == Tiling::Linear { Tiles::None } else { context.device.tiles() };
-        let image = Self { description, storage, layout, tiles, shadowed: None, maps: Mutex::default() };
+        let tiles = context.device.tiles(layout.tiling).expect("the layout has a tiling that the device knows");
+        let image = Self::of(description, storage, layout, tiles);
         if let Some((host, layout)) = contents {
             let region = description.in_bytes(description.extent());
             TexelTransfer::copy(TexelSide::linear(Place::Host(host), layout), image.side([0; 3]), region).run();
@@ -140,7 +145,12 @@ impl Image {
         }
         let shadowed =
             storage.shadowed.clone().map(|(host, offset)| (host, Layout { offset, row_pitch, slice_pitch: 0 }));
-        Self { description, storage, layout, tiles: Tiles::None, shadowed, maps: Mutex::default() }
+        Self { shadowed, ..Self::of(description, storage, layout, Tiles::None) }
+    }
+
+    fn of(description: ImageDescription, storage: Arc<Buffer>, layout: ImageLayout, tiles: Tiles) -> Self {
+        let (shadowed, maps, is_elsewhere) = Default::default();
+        Self { description, storage, layout, tiles, shadowed, maps, is_elsewhere }
     }
 
     /// The same texels, with another order of channels.
@@ -150,6 +160,7 @@ impl Image {
             storage: self.storage.sub_buffer(0..self.storage.size()),
             shadowed: self.shadowed.clone(),
             maps: Mutex::default(),
+            is_elsewhere: self.is_elsewhere.clone(),
             ..*self
         }
     }

@@ -8,6 +8,7 @@ use cruller_kernel_builtins::texels::{self, Tiles};
 /// The bytes of a row that lie together in a tile.
 const COLUMN_BYTES: usize = 16;
 
+#[derive(Clone)]
 pub struct TexelSide {
     pub(super) place: Place,
     /// As if the rows were linear.
@@ -31,6 +32,7 @@ impl TexelSide {
                 Tiles::None => (x, usize::MAX),
                 Tiles::Y => (tiled as usize, COLUMN_BYTES - x % COLUMN_BYTES),
                 Tiles::SwizzledY => (Tiling::Y.swizzle(tiled) as usize, COLUMN_BYTES - x % COLUMN_BYTES),
+                Tiles::X | Tiles::SwizzledX => unreachable!("only imported images have them, and the GPU copies those"),
             }
         }
     }
@@ -59,6 +61,19 @@ impl TexelTransfer {
 
     pub(crate) fn bytes(&self) -> usize {
         self.region.iter().product()
+    }
+
+    pub(crate) fn region(&self) -> Region {
+        self.region
+    }
+
+    pub(crate) fn places(&self) -> (Option<&Place>, Option<&Place>) {
+        (if let Source::Memory(from) = &self.from { Some(&from.place) } else { None }, Some(&self.to.place))
+    }
+
+    pub(crate) fn by_way_of(self, stage: TexelSide) -> [Self; 2] {
+        let Self { from, to, region } = self;
+        [Self { from, to: stage.clone(), region }, Self::copy(stage, to, region)]
     }
 
     /// The host runs it if it touches the application's memory, or else if `suits_host`.

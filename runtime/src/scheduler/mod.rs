@@ -182,10 +182,11 @@ impl Scheduler {
     /// Puts a command in the ring, or ends it, or returns it as host work.
     fn begin(&self, state: &mut State, ready: Ready) -> Option<(Arc<Event>, HostWork)> {
         let Ready { event, work, is_doomed, follows_ring } = ready;
-        let launches = match work {
+        let (awaited, launches) = match work {
             Work::Host(work) if !is_doomed => return Some((event, work)),
-            Work::Gpu(launches) if !is_doomed => launches,
-            _ if follows_ring => Vec::new(),
+            Work::Gpu(launches) if !is_doomed => (Vec::new(), launches),
+            Work::AwaitWriters(allocations) if !is_doomed => (allocations, Vec::new()),
+            _ if follows_ring => Default::default(),
             work => {
                 drop(work);
                 self.run_on_host(&event, || ());
@@ -193,7 +194,7 @@ impl Scheduler {
                 return None;
             }
         };
-        match state.ring.run(&event, launches) {
+        match state.ring.await_writers(&awaited).and_then(|()| state.ring.run(&event, launches)) {
             Ok(()) if is_doomed => {}
             Ok(()) => state.graph.entered_ring(&event),
             Err(error) => {

@@ -9,6 +9,7 @@ mod build_options;
 mod c11_atomics;
 mod collectives;
 mod control_flow;
+mod dma_bufs;
 mod events;
 mod images;
 mod invalid_calls;
@@ -35,6 +36,7 @@ pub fn all() -> Vec<Case> {
         linking::CASES,
         partial_groups::CASES,
         buffers::CASES,
+        dma_bufs::CASES,
         events::CASES,
         launches::CASES,
         control_flow::CASES,

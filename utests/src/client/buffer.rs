@@ -74,6 +74,10 @@ impl Context {
 }
 
 impl<T> Buffer<T> {
+    pub(crate) fn adopt(raw: cl_mem, len: usize) -> Self {
+        Self { raw, len, element: PhantomData }
+    }
+
     #[expect(clippy::len_without_is_empty, reason = "OpenCL has no empty buffers")]
     pub fn len(&self) -> usize {
         self.len

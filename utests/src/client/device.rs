@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Device {
-    platform: cl_platform_id,
+    pub(crate) platform: cl_platform_id,
     raw: cl_device_id,
 }
 
@@ -100,6 +100,15 @@ unsafe impl Sync for Context {}
 
 impl Context {
     pub fn new(device: Device) -> Result<Self> {
+        // SAFETY: there are no properties.
+        unsafe { Self::with_properties(device, &[]) }
+    }
+
+    /// From names and values in turn.
+    ///
+    /// # Safety
+    /// The objects of other APIs that they name outlive the context.
+    pub unsafe fn with_properties(device: Device, properties: &[isize]) -> Result<Self> {
         unsafe extern "C" fn record(message: *const c_char, _: *const c_void, _: usize, messages: *mut c_void) {
             // SAFETY: the driver passes a string, and the pointer that `new` gave it.
             let (message, messages) = unsafe { (CStr::from_ptr(message), &*messages.cast::<Mutex<Vec<String>>>()) };
@@ -107,9 +116,11 @@ impl Context {
         }
         let messages: &'static Mutex<Vec<String>> = Box::leak(Box::default());
         let user_data = std::ptr::from_ref(messages).cast_mut().cast();
+        let terminated = [properties, &[0]].concat();
+        let properties = if properties.is_empty() { null() } else { terminated.as_ptr() };
         // SAFETY: the list holds one device, and `user_data` is what `record` expects.
         let raw = create("clCreateContext", |code| unsafe {
-            clCreateContext(null(), 1, &device.raw, Some(record), user_data, code)
+            clCreateContext(properties, 1, &device.raw, Some(record), user_data, code)
         })?;
         Ok(Self { raw, device, messages })
     }

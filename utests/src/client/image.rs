@@ -24,14 +24,37 @@ impl ImageShape {
     pub fn new(kind: cl_mem_object_type, extent: [usize; 3]) -> Self {
         Self { kind, extent, pitches: [0; 2], unused_size: 0 }
     }
+
+    pub(crate) fn descriptor(self, parent: cl_mem) -> cl_image_desc {
+        let Self { kind, extent, pitches, unused_size: unused } = self;
+        let [image_height, image_depth, image_array_size] = match kind {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [unused, unused, extent[1]],
+            CL_MEM_OBJECT_IMAGE2D => [extent[1], unused, unused],
+            CL_MEM_OBJECT_IMAGE2D_ARRAY => [extent[1], unused, extent[2]],
+            CL_MEM_OBJECT_IMAGE3D => [extent[1], extent[2], unused],
+            _ => [unused; 3],
+        };
+        cl_image_desc {
+            image_type: kind,
+            image_width: extent[0],
+            image_height,
+            image_depth,
+            image_array_size,
+            image_row_pitch: pitches[0],
+            image_slice_pitch: pitches[1],
+            num_mip_levels: 0,
+            num_samples: 0,
+            buffer: parent,
+        }
+    }
 }
 
 /// An origin and a region.
 pub type ImageBox = ([usize; 3], [usize; 3]);
 
 pub struct Image {
-    raw: cl_mem,
-    extent: [usize; 3],
+    pub(crate) raw: cl_mem,
+    pub(crate) extent: [usize; 3],
 }
 
 object!(Image, clReleaseMemObject, clGetMemObjectInfo);
@@ -76,35 +99,17 @@ impl Context {
         &self,
         flags: cl_mem_flags,
         [image_channel_order, image_channel_data_type]: ImageFormat,
-        ImageShape { kind, extent, pitches, unused_size: unused }: ImageShape,
+        shape: ImageShape,
         parent: cl_mem,
         host: *mut c_void,
     ) -> Result<Image> {
         let format = cl_image_format { image_channel_order, image_channel_data_type };
-        let [image_height, image_depth, image_array_size] = match kind {
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => [unused, unused, extent[1]],
-            CL_MEM_OBJECT_IMAGE2D => [extent[1], unused, unused],
-            CL_MEM_OBJECT_IMAGE2D_ARRAY => [extent[1], unused, extent[2]],
-            CL_MEM_OBJECT_IMAGE3D => [extent[1], extent[2], unused],
-            _ => [unused; 3],
-        };
-        let descriptor = cl_image_desc {
-            image_type: kind,
-            image_width: extent[0],
-            image_height,
-            image_depth,
-            image_array_size,
-            image_row_pitch: pitches[0],
-            image_slice_pitch: pitches[1],
-            num_mip_levels: 0,
-            num_samples: 0,
-            buffer: parent,
-        };
+        let descriptor = shape.descriptor(parent);
         // SAFETY: the caller vouches for `host`.
         let raw = create("clCreateImage", |code| unsafe {
             clCreateImage(self.raw, flags, &format, &descriptor, host, code)
         })?;
-        Ok(Image { raw, extent })
+        Ok(Image { raw, extent: shape.extent })
     }
 
     #[allow(deprecated, reason = "drivers of every version have this call")]
@@ -118,6 +123,15 @@ impl Context {
 }
 
 impl Image {
+    /// Of one or two dimensions.
+    pub(crate) fn adopt(raw: cl_mem) -> Result<Self> {
+        let mut image = Self { raw, extent: [1; 3] };
+        for (axis, name) in [CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT].into_iter().enumerate() {
+            image.extent[axis] = image.image_info(name)?.value::<usize>().max(1);
+        }
+        Ok(image)
+    }
+
     pub fn image_info(&self, name: cl_image_info) -> Result<Info> {
         // SAFETY: the handle is live, and `query` passes room for `size` bytes.
         Info::query("clGetImageInfo", |size, value, ret| unsafe { clGetImageInfo(self.raw, name, size, value, ret) })

@@ -19,6 +19,7 @@ mod image;
 mod link;
 mod program;
 mod queue;
+mod sharing;
 
 pub use buffer::{Buffer, HostMemory};
 pub use device::{Context, Device};
@@ -27,6 +28,7 @@ pub use image::{Image, ImageBox, ImageFormat, ImageShape, Sampler};
 pub use opencl_sys as sys;
 pub use program::{Arg, Bytes, Kernel, Local, Program, Value};
 pub use queue::{NdRange, Queue, Rect};
+pub use sharing::FdImage;
 
 use bytemuck::Pod;
 use std::ffi::c_void;

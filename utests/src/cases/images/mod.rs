@@ -2,6 +2,7 @@
 
 mod api;
 mod in_kernels;
+mod planar;
 mod programs;
 mod reference;
 mod transfers;
@@ -37,7 +38,7 @@ impl Kind {
 }
 
 pub fn cases() -> Vec<Case> {
-    [api::CASES, programs::CASES, &in_kernels::cases(), &transfers::cases()].concat()
+    [api::CASES, planar::CASES, programs::CASES, &in_kernels::cases(), &transfers::cases()].concat()
 }
 
 fn require_images(it: &Fixture) -> Result<()> {

@@ -1,0 +1,56 @@
+//! The host's reads and writes of memory that has a dma-buf go through a buffer of our own, which the GPU copies.
+//!
+//! The kernel then orders them after other drivers' work, and it does not matter how the memory is cached or whose it is.
+
+use crate::{Buffer, Command, Context, Layout, Place, Region, Result, TexelSide, Transfer};
+
+impl Place {
+    fn is_shared(&self) -> bool {
+        matches!(self, Self::Buffer(buffer) if buffer.is_shared())
+    }
+}
+
+impl Command {
+    /// Of a copy or a fill.
+    fn places(&self) -> (Option<&Place>, Option<&Place>) {
+        match self {
+            Self::Transfer(transfer) => (Some(&transfer.from.0), Some(&transfer.to.0)),
+            Self::Texels(transfer) => transfer.places(),
+            _ => (None, None),
+        }
+    }
+
+    pub(crate) fn touches_shared_memory(&self) -> bool {
+        match self {
+            Self::Fill(fill) => fill.buffer.is_shared(),
+            _ => <[_; 2]>::from(self.places()).into_iter().flatten().any(Place::is_shared),
+        }
+    }
+
+    /// What must come before the command, and what is left of it.
+    pub(crate) fn staged(self, context: &Context) -> Result<(Option<Self>, Self)> {
+        let touches_host = matches!(self.places(), (Some(Place::Host(_)), _) | (_, Some(Place::Host(_))));
+        if !(touches_host && self.touches_shared_memory()) {
+            return Ok((None, self));
+        }
+        Ok(match self {
+            Self::Transfer(Transfer { from, to, region }) if region[0] > 0 => {
+                let stage = packed(context, region)?;
+                let first = Transfer { from, to: stage.clone(), region };
+                (Some(Self::Transfer(first)), Self::Transfer(Transfer { from: stage, to, region }))
+            }
+            Self::Texels(transfer) if transfer.bytes() > 0 => {
+                let (place, layout) = packed(context, transfer.region())?;
+                let [first, second] = transfer.by_way_of(TexelSide::linear(place, layout));
+                (Some(Self::Texels(first)), Self::Texels(second))
+            }
+            empty => (None, empty),
+        })
+    }
+}
+
+/// A new buffer that holds a box with no gaps.
+pub(crate) fn packed(context: &Context, [width, height, depth]: Region) -> Result<(Place, Layout)> {
+    let layout = Layout { offset: 0, row_pitch: width, slice_pitch: width * height };
+    Ok((Place::Buffer(Buffer::new(context, width * height * depth, None)?), layout))
+}
