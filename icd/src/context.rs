@@ -7,6 +7,8 @@ use crate::object::{Kind, Object};
 use crate::platform::PLATFORM;
 use crate::raw::{ContextProperties, Handle, Notify, Properties};
 use crate::settings::{self, DEBUG};
+use crate::sharing::egl::GlContext;
+use crate::sharing::gl;
 use crate::sharing::libva::Display;
 use crate::sharing::va_api::{self, CL_CONTEXT_VA_API_DISPLAY_INTEL};
 use cruller_runtime as runtime;
@@ -28,6 +30,7 @@ pub fn report(listener: Option<&Listener>, message: &str) {
 pub struct Context {
     pub runtime: Arc<runtime::Context>,
     pub device: Arc<Object<Device>>,
+    pub gl: Option<GlContext>,
     pub va_display: Option<Display>,
     /// The application orders our work and that of other APIs by itself.
     pub user_synchronizes: bool,
@@ -69,6 +72,7 @@ pub fn create(
     let device = devices.first().ok_or_else(|| error!(CL_INVALID_VALUE, "the list of devices is empty"))?;
     // A machine has one integrated GPU.
     ensure!(devices.iter().all(|other| other.is(device)), CL_DEVICE_NOT_AVAILABLE, "a context holds only one GPU");
+    let gl = gl::context_on(device, &properties)?;
     let va_display = properties.va_display().map(|display| va_api::display_on(device, display)).transpose()?;
     let listener = listener.map(Arc::new);
     // Work may fail after the context has gone, when the callback must no longer be called.
@@ -78,6 +82,7 @@ pub fn create(
     let context = Context {
         runtime,
         device: device.hold(),
+        gl,
         va_display,
         user_synchronizes: properties.value(CL_CONTEXT_INTEROP_USER_SYNC) == Some(1),
         listener: listener.clone(),
@@ -96,7 +101,7 @@ pub fn create_from_type(
     create(properties, &[&PLATFORM.devices_of_type(types)?[0]], listener)
 }
 
-fn check_properties(properties: &ContextProperties) -> Result<()> {
+pub fn check_properties(properties: &ContextProperties) -> Result<()> {
     for (name, value) in properties.list().pairs(CL_INVALID_PROPERTY)? {
         match name as cl_context_properties {
             CL_CONTEXT_PLATFORM => {
@@ -108,8 +113,15 @@ fn check_properties(properties: &ContextProperties) -> Result<()> {
             }
             CL_CONTEXT_INTEROP_USER_SYNC => ensure!(value <= 1, CL_INVALID_PROPERTY, "{value} is not a cl_bool"),
             CL_CONTEXT_VA_API_DISPLAY_INTEL => {}
+            name if gl::PROPERTIES.contains(&name) => {}
             _ => return Err(error!(CL_INVALID_PROPERTY, "there is no context property {name:#x}")),
         }
+    }
+    if gl::PROPERTIES.into_iter().any(|name| properties.pointer(name).is_some()) {
+        let says_who_synchronizes = properties.value(CL_CONTEXT_INTEROP_USER_SYNC).is_some();
+        ensure!(!says_who_synchronizes, CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not for OpenGL");
+        let has_display = properties.pointer(CL_CONTEXT_VA_API_DISPLAY_INTEL).is_some();
+        ensure!(!has_display, CL_INVALID_OPERATION, "a context shares with OpenGL or with VA-API, and not with both");
     }
     Ok(())
 }

@@ -22,6 +22,7 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_khr_extended_versioning",
         "cl_khr_external_memory",
         "cl_khr_external_memory_dma_buf",
+        "cl_khr_gl_sharing",
         "cl_khr_pci_bus_info",
         "cl_khr_suggested_local_work_size",
         "cl_intel_device_attribute_query",

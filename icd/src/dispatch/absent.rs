@@ -7,8 +7,7 @@ use std::ffi::c_void;
 type Refusal = (cl_int, &'static str);
 
 pub const NOT_A_PIPE: Refusal = (CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
-pub const NO_SHARING: Refusal = (CL_INVALID_OPERATION, "the device shares no objects with other APIs");
-pub const NOT_FROM_GL: Refusal = (CL_INVALID_GL_OBJECT, "the memory object has no OpenGL object");
+pub const NO_SHARING: Refusal = (CL_INVALID_OPERATION, "the device shares no objects of this kind");
 pub const NO_SVM: Refusal = (CL_INVALID_OPERATION, "the device has no shared virtual memory");
 pub const NO_PIPES: Refusal = (CL_INVALID_OPERATION, "the device has no pipes");
 pub const NO_SUB_DEVICES: Refusal = (CL_INVALID_VALUE, "the device cannot be partitioned");

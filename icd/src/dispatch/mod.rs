@@ -9,7 +9,7 @@ use crate::build;
 use crate::context::{self, Context};
 use crate::device::{self, Device};
 use crate::enqueue::{self, Enqueue};
-use crate::error::{ensure, error};
+use crate::error::ensure;
 use crate::event::{self, Event};
 use crate::image::{
     self,
@@ -26,6 +26,7 @@ use crate::raw::{
     StatusFn,
 };
 use crate::sampler::{self, Sampler};
+use crate::sharing::gl;
 use crate::transfer::{self, Rect, Shape};
 use absent::*;
 use boundary::{Subject, guard, refusal};
@@ -297,20 +298,31 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueWaitForEvents: status!(clEnqueueWaitForEvents(queue: Handle, count: u32, list: *const Handle)
         => enqueue::wait_for_events(object(queue)?, &raw::objects(count, list)?)),
 
+    // OpenGL
+    clGetGLContextInfoKHR: query!(clGetGLContextInfoKHR(properties: *const isize, name: u32)
+        => gl::context_info(ContextProperties::read(properties), name)),
+    clCreateFromGLBuffer: create!(clCreateFromGLBuffer(context: Handle, flags: u64, name: u32)
+        => gl::create_buffer(object(context)?, flags, name)),
+    clCreateFromGLTexture: create!(clCreateFromGLTexture(context: Handle, flags: u64, target: u32, level: i32, name: u32)
+        => gl::create_texture(object(context)?, flags, target, level, name)),
+    clCreateFromGLTexture2D: create!(clCreateFromGLTexture2D(context: Handle, flags: u64, target: u32, level: i32,
+            name: u32)
+        => gl::create_texture(object(context)?, flags, target, level, name)),
+    clCreateFromGLRenderbuffer: create!(clCreateFromGLRenderbuffer(context: Handle, flags: u64, name: u32)
+        => gl::create_renderbuffer(object(context)?, flags, name)),
+    clGetGLObjectInfo: status!(clGetGLObjectInfo(memory: Handle, kind: *mut u32, name: *mut u32)
+        => gl::object_info(object(memory)?, Out::new(kind), Out::new(name))),
+    clGetGLTextureInfo: query!(clGetGLTextureInfo(memory: Handle, name: u32) => gl::texture_info(object(memory)?, name)),
+    clEnqueueAcquireGLObjects: enqueue!(clEnqueueAcquireGLObjects(call, len: u32, objects: *const Handle)
+        => gl::acquire(call, &raw::objects(len, objects)?)),
+    clEnqueueReleaseGLObjects: enqueue!(clEnqueueReleaseGLObjects(call, len: u32, objects: *const Handle)
+        => gl::release(call, &raw::objects(len, objects)?)),
+
     // Features that the device lacks
     clSVMAlloc: Some(allocate_no_shared_memory),
     clSVMFree: Some(free_no_shared_memory),
-    clGetGLContextInfoKHR: query!(clGetGLContextInfoKHR(properties: *const isize, _name: u32)
-        => Err(error!(NO_SHARING.0, "{}", NO_SHARING.1))),
     clGetPipeInfo: refuse!(clGetPipeInfo(Memory; A B C D) => NOT_A_PIPE),
-    clGetGLObjectInfo: refuse!(clGetGLObjectInfo(Memory; A B) => NOT_FROM_GL),
-    clGetGLTextureInfo: refuse!(clGetGLTextureInfo(Memory; A B C D) => NOT_FROM_GL),
-    clCreateFromGLBuffer: refuse!(clCreateFromGLBuffer(Context; A B) -> Handle => NO_SHARING),
-    clCreateFromGLTexture2D: refuse!(clCreateFromGLTexture2D(Context; A B C D) -> Handle => NO_SHARING),
     clCreateFromGLTexture3D: refuse!(clCreateFromGLTexture3D(Context; A B C D) -> Handle => NO_SHARING),
-    clCreateFromGLRenderbuffer: refuse!(clCreateFromGLRenderbuffer(Context; A B) -> Handle => NO_SHARING),
-    clEnqueueAcquireGLObjects: refuse!(clEnqueueAcquireGLObjects(Queue; A B C D E) => NO_SHARING),
-    clEnqueueReleaseGLObjects: refuse!(clEnqueueReleaseGLObjects(Queue; A B C D E) => NO_SHARING),
     clGetDeviceIDsFromD3D10KHR: refuse!(clGetDeviceIDsFromD3D10KHR(Platform; A B C D E F) => NO_SHARING),
     clCreateFromD3D10BufferKHR: refuse!(clCreateFromD3D10BufferKHR(Context; A B) -> Handle => NO_SHARING),
     clCreateFromD3D10Texture2DKHR: refuse!(clCreateFromD3D10Texture2DKHR(Context; A B C) -> Handle => NO_SHARING),
@@ -318,7 +330,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueAcquireD3D10ObjectsKHR: refuse!(clEnqueueAcquireD3D10ObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clEnqueueReleaseD3D10ObjectsKHR: refuse!(clEnqueueReleaseD3D10ObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clCreateEventFromGLsyncKHR: refuse!(clCreateEventFromGLsyncKHR(Context; A) -> Handle => NO_SHARING),
-    clCreateFromGLTexture: refuse!(clCreateFromGLTexture(Context; A B C D) -> Handle => NO_SHARING),
     clGetDeviceIDsFromD3D11KHR: refuse!(clGetDeviceIDsFromD3D11KHR(Platform; A B C D E F) => NO_SHARING),
     clCreateFromD3D11BufferKHR: refuse!(clCreateFromD3D11BufferKHR(Context; A B) -> Handle => NO_SHARING),
     clCreateFromD3D11Texture2DKHR: refuse!(clCreateFromD3D11Texture2DKHR(Context; A B C) -> Handle => NO_SHARING),
@@ -433,6 +444,7 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
         Some(b"clIcdGetPlatformIDsKHR") => GET_PLATFORM_IDS.map(|function| function as *mut c_void),
         Some(b"clGetPlatformInfo") => GET_PLATFORM_INFO.map(|function| function as *mut c_void),
         Some(b"clGetKernelSubGroupInfoKHR") => GET_SUB_GROUP_INFO.map(|function| function as *mut c_void),
+        Some(b"clGetGLContextInfoKHR") => DISPATCH.clGetGLContextInfoKHR.map(|function| function as *mut c_void),
         Some(b"clCreateCommandQueueWithPropertiesKHR") => {
             DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as *mut c_void)
         }

@@ -1,7 +1,11 @@
 //! Memory that other APIs share with us. All of it comes as dma-bufs; docs/sharing.md gives the overview.
 
 pub mod beignet;
+#[allow(unsafe_code, reason = "calls into C")]
+pub mod egl;
 pub mod external;
+pub mod gl;
+mod gl_formats;
 #[allow(unsafe_code, reason = "calls into C")]
 pub mod libva;
 pub mod va_api;
@@ -19,6 +23,7 @@ use std::sync::Arc;
 /// What a memory object was imported from.
 pub enum Origin {
     External,
+    Gl(egl::GlObject),
     VaApi(va_api::Plane),
 }
 

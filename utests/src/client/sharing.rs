@@ -89,6 +89,29 @@ impl Context {
         })?)
     }
 
+    pub fn buffer_from_gl<T>(&self, flags: u64, name: u32) -> Result<Buffer<T>> {
+        // SAFETY: the handle is live.
+        let raw = create("clCreateFromGLBuffer", |code| unsafe { clCreateFromGLBuffer(self.raw, flags, name, code) })?;
+        let bytes = Buffer::<u8>::adopt(raw, 0);
+        let len = bytes.info(CL_MEM_SIZE)?.value::<usize>() / size_of::<T>();
+        std::mem::forget(bytes);
+        Ok(Buffer::adopt(raw, len))
+    }
+
+    pub fn image_from_gl_texture(&self, flags: u64, target: u32, level: i32, name: u32) -> Result<Image> {
+        // SAFETY: the handle is live.
+        Image::adopt(create("clCreateFromGLTexture", |code| unsafe {
+            clCreateFromGLTexture(self.raw, flags, target, level, name, code)
+        })?)
+    }
+
+    pub fn image_from_gl_renderbuffer(&self, flags: u64, name: u32) -> Result<Image> {
+        // SAFETY: the handle is live.
+        Image::adopt(create("clCreateFromGLRenderbuffer", |code| unsafe {
+            clCreateFromGLRenderbuffer(self.raw, flags, name, code)
+        })?)
+    }
+
     pub fn image_from_va_surface(&self, flags: u64, surface: &u32, plane: u32) -> Result<Image> {
         type Create = unsafe extern "C" fn(cl_context, u64, &u32, u32, *mut cl_int) -> cl_mem;
         // SAFETY: the type is the extension's.
@@ -145,5 +168,17 @@ impl Context {
 
     pub fn release_va(&self, queue: &Queue, objects: &[cl_mem]) -> Result<Event> {
         self.hand_over(c"clEnqueueReleaseVA_APIMediaSurfacesINTEL", queue, objects)
+    }
+}
+
+impl Queue {
+    pub fn acquire_gl(&self, objects: &[cl_mem]) -> Result<Event> {
+        // SAFETY: the count is the list's.
+        unsafe { enqueue!([], clEnqueueAcquireGLObjects(self.raw(), objects.len() as u32, objects.as_ptr())) }
+    }
+
+    pub fn release_gl(&self, objects: &[cl_mem]) -> Result<Event> {
+        // SAFETY: the count is the list's.
+        unsafe { enqueue!([], clEnqueueReleaseGLObjects(self.raw(), objects.len() as u32, objects.as_ptr())) }
     }
 }
