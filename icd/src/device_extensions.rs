@@ -29,7 +29,8 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_intel_planar_yuv",
         "cl_intel_va_api_media_sharing",
     ];
-    let of_the_api = of_the_api.map(|name| Feature { name, version: (1, 0) });
+    let of_the_api = of_the_api.into_iter().chain(device.has_priorities.then_some("cl_khr_priority_hints"));
+    let of_the_api: Vec<_> = of_the_api.map(|name| Feature { name, version: (1, 0) }).collect();
     [&[ICD_EXTENSION], &of_the_api[..], &language::extensions(&device.apparent())].concat()
 }
 

@@ -6,7 +6,7 @@ use crate::device::{Device, QUEUE_PROPERTIES};
 use crate::error::{Result, ensure, error, unknown_query};
 use crate::object::{Kind, Object};
 use crate::raw::{Handle, Out, Properties};
-use cruller_runtime::{self as runtime, QueueMode};
+use cruller_runtime::{self as runtime, Priority, QueueMode};
 use opencl_sys::*;
 use std::sync::Arc;
 
@@ -29,8 +29,19 @@ pub fn create(
 ) -> Result<Handle> {
     context.check_device(device)?;
     check_flags(flags)?;
-    let runtime = runtime::Queue::new(context.runtime.clone(), mode_of(flags));
+    let runtime = runtime::Queue::new(context.runtime.clone(), mode_of(flags), priority_in(&properties)?)?;
     Ok(context.object(Queue { runtime, properties, context: context.hold() }).retain())
+}
+
+fn priority_in(properties: &Properties) -> Result<Priority> {
+    let hint = properties.pairs(CL_INVALID_VALUE)?.into_iter().find(|&(name, _)| name == CL_QUEUE_PRIORITY_KHR);
+    let Some((_, value)) = hint else { return Ok(Priority::Medium) };
+    match u32::try_from(value) {
+        Ok(CL_QUEUE_PRIORITY_LOW_KHR) => Ok(Priority::Low),
+        Ok(CL_QUEUE_PRIORITY_MED_KHR) => Ok(Priority::Medium),
+        Ok(CL_QUEUE_PRIORITY_HIGH_KHR) => Ok(Priority::High),
+        _ => Err(error!(CL_INVALID_VALUE, "{value:#x} is no priority")),
+    }
 }
 
 fn check_flags(flags: cl_command_queue_properties) -> Result<()> {
@@ -71,6 +82,7 @@ pub fn create_with_properties(context: &Object<Context>, device: &Object<Device>
         match u32::try_from(name) {
             Ok(CL_QUEUE_PROPERTIES) => flags = value,
             Ok(CL_QUEUE_SIZE) => has_size = true,
+            _ if name == CL_QUEUE_PRIORITY_KHR && device.runtime.has_priorities => {}
             _ => return Err(error!(CL_INVALID_VALUE, "there is no queue property {name:#x}")),
         }
     }

@@ -15,6 +15,8 @@ pub struct Device {
     pub hardware: isa::Device,
     pub limits: Limits,
     pub compiler: Arc<Compiler>,
+    /// Whether the kernel orders hardware contexts by priority.
+    pub has_priorities: bool,
     pub(crate) gpu: Gpu,
     pub(crate) memory: Arc<Memory>,
     pub(crate) clock: Clock,
@@ -77,6 +79,7 @@ impl Device {
             hardware,
             limits,
             compiler,
+            has_priorities: gpu.has_priorities().map_err(Error::driver("list its features"))?,
             memory: Arc::new(Memory::new(gpu.clone(), hardware, address_space_bytes)),
             clock: Clock::new(ticks_per_second),
             builtins: Builtins::new(cruller_kernel_builtins::SOURCE),

@@ -1,7 +1,7 @@
 //! The progress of one command. Its dependencies live in the scheduler, so an event keeps no other alive.
 
 use crate::callbacks::CallbackThread;
-use crate::lock;
+use crate::{Priority, lock};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -68,6 +68,8 @@ type StatusCallback = Box<dyn FnOnce(Status) + Send>;
 pub struct Event {
     pub(crate) id: EventId,
     pub(crate) is_profiled: bool,
+    /// Names the scheduler that has it.
+    pub(crate) priority: Priority,
     queue_loss: Option<Arc<UnreportedLoss>>,
     thread: CallbackThread,
     state: Mutex<State>,
@@ -77,20 +79,28 @@ struct State {
     status: Status,
     times: Times,
     callbacks: Vec<(Status, StatusCallback)>,
+    /// The driver's own, for its end.
+    followers: Vec<(CallbackThread, StatusCallback)>,
 }
 
 impl Event {
-    pub(crate) fn user(thread: CallbackThread) -> Arc<Self> {
-        Self::new(thread, Status::Submitted, None, None)
+    pub(crate) fn user(thread: CallbackThread, priority: Priority) -> Arc<Self> {
+        Self::new(thread, priority, Status::Submitted, None, None)
     }
 
     /// A command is profiled if it has a time of queueing.
-    pub(crate) fn of_command(thread: CallbackThread, loss: Arc<UnreportedLoss>, queued: Option<u64>) -> Arc<Self> {
-        Self::new(thread, Status::Queued, Some(loss), queued)
+    pub(crate) fn of_command(
+        thread: CallbackThread,
+        priority: Priority,
+        loss: Arc<UnreportedLoss>,
+        queued: Option<u64>,
+    ) -> Arc<Self> {
+        Self::new(thread, priority, Status::Queued, Some(loss), queued)
     }
 
     fn new(
         thread: CallbackThread,
+        priority: Priority,
         status: Status,
         queue_loss: Option<Arc<UnreportedLoss>>,
         queued: Option<u64>,
@@ -100,9 +110,10 @@ impl Event {
         Arc::new(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             is_profiled: queued.is_some(),
+            priority,
             queue_loss,
             thread,
-            state: Mutex::new(State { status, times, callbacks: Vec::new() }),
+            state: Mutex::new(State { status, times, callbacks: Vec::new(), followers: Vec::new() }),
         })
     }
 
@@ -136,6 +147,15 @@ impl Event {
         }
     }
 
+    /// Has `thread` call `follower` once the event has ended. This does not count as telling the application.
+    pub(crate) fn on_end(&self, thread: CallbackThread, follower: impl FnOnce(Status) + Send + 'static) {
+        let mut state = lock(&self.state);
+        match state.status {
+            status if status.has_ended() => thread.post(Box::new(move || follower(status))),
+            _ => state.followers.push((thread, Box::new(follower))),
+        }
+    }
+
     pub(crate) fn follows_unreported_loss(&self) -> bool {
         self.queue_loss.as_ref().is_some_and(|loss| loss.0.load(Ordering::Relaxed))
     }
@@ -162,6 +182,9 @@ impl Event {
         }
         for (wanted, callback) in due {
             self.thread.post(Box::new(move || callback(reported(status, wanted))));
+        }
+        for (thread, follower) in state.followers.extract_if(.., |_| status.has_ended()) {
+            thread.post(Box::new(move || follower(status)));
         }
     }
 }

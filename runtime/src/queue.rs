@@ -2,7 +2,7 @@
 
 use crate::command::Work;
 use crate::event::UnreportedLoss;
-use crate::{Command, Context, Event, Failure, Result, lock};
+use crate::{Command, Context, Event, Failure, Priority, Result, lock};
 use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,7 @@ pub enum SyncPoint {
 
 pub struct Queue {
     context: Arc<Context>,
+    priority: Priority,
     loss: Arc<UnreportedLoss>,
     order: Mutex<Order>,
 }
@@ -49,8 +50,10 @@ impl Order {
 }
 
 impl Queue {
-    pub fn new(context: Arc<Context>, mode: QueueMode) -> Self {
-        Self { context, loss: Arc::default(), order: Mutex::new(Order { mode, gate: None, loose: Vec::new() }) }
+    pub fn new(context: Arc<Context>, mode: QueueMode, priority: Priority) -> Result<Self> {
+        context.start_scheduler(priority)?;
+        let order = Mutex::new(Order { mode, gate: None, loose: Vec::new() });
+        Ok(Self { context, priority, loss: Arc::default(), order })
     }
 
     pub fn mode(&self) -> QueueMode {
@@ -81,10 +84,16 @@ impl Queue {
     }
 
     fn add(&self, work: Work, wait_list: &[Arc<Event>], point: Option<SyncPoint>) -> Arc<Event> {
-        let Context { device, scheduler, callbacks } = &*self.context;
+        let (Context { device, callbacks, .. }, scheduler) = (&*self.context, self.context.scheduler(self.priority));
+        let wait_list: &Vec<_> = &wait_list.iter().map(|event| self.context.event_for(self.priority, event)).collect();
         let mut order = lock(&self.order);
         let QueueMode { out_of_order, profiling } = order.mode;
-        let event = Event::of_command(callbacks.clone(), self.loss.clone(), profiling.then(|| device.clock.now()));
+        let event = Event::of_command(
+            callbacks.clone(),
+            self.priority,
+            self.loss.clone(),
+            profiling.then(|| device.clock.now()),
+        );
         if !out_of_order || point.is_some() && wait_list.is_empty() {
             scheduler.add(event.clone(), work, wait_list, &order.all());
             order.loose.clear();
@@ -102,7 +111,7 @@ impl Queue {
     }
 
     pub fn flush(&self) {
-        self.context.scheduler.flush();
+        self.context.scheduler(self.priority).flush();
     }
 
     /// Once these have ended, so has every command.

@@ -3,7 +3,7 @@
 use crate::gpu::Ring;
 use crate::{
     ArgValue, Buffer, ChannelType, Command, Context, Device, Error, Format, Image, ImageDescription, NdRange, Order,
-    Program, Queue, QueueMode, Result,
+    Priority, Program, Queue, QueueMode, Result,
 };
 use cruller_abi::ImageType;
 use std::sync::{Arc, OnceLock, mpsc};
@@ -67,11 +67,11 @@ impl SelfTest {
     /// [`Error::Build`] is no fault of the GPU's.
     pub fn run(&self, step: Step) -> Result<()> {
         if step == Step::Batch {
-            return Ring::new(self.device.clone()).run_empty_batch();
+            return Ring::new(self.device.clone(), Priority::Medium).run_empty_batch();
         }
         let (sender, causes) = mpsc::channel();
         let context = Context::new(self.device.clone(), move |cause| _ = sender.send(cause))?;
-        let queue = Queue::new(context.clone(), QueueMode { out_of_order: false, profiling: false });
+        let queue = Queue::new(context.clone(), QueueMode { out_of_order: false, profiling: false }, Priority::Medium)?;
         let out = Buffer::new(&context, (4 * GROUP * GROUPS) as usize, None)?;
         let image = (step == Step::Sampler).then(|| Self::image(&context)).transpose()?;
 

@@ -6,7 +6,7 @@ use super::walker::Encoder;
 use super::{Allocation, Usage};
 use crate::event::EventId;
 use crate::printf::Printout;
-use crate::{Device, Error, Event, Launch, Result, Status};
+use crate::{Device, Error, Event, Launch, Priority, Result, Status};
 use cruller_isa::commands::PipeControl;
 use cruller_isa::device::Generation;
 use std::collections::VecDeque;
@@ -28,6 +28,7 @@ const SPARE_BATCHES: usize = 4;
 
 pub struct Ring {
     device: Arc<Device>,
+    pub priority: Priority,
     /// Made on first use, and again after a failure: a context that has hung refuses all work.
     context: Option<Arc<cruller_drm::Context>>,
     open: Option<Open>,
@@ -99,9 +100,9 @@ pub struct Retired {
 }
 
 impl Ring {
-    pub fn new(device: Arc<Device>) -> Self {
+    pub fn new(device: Arc<Device>, priority: Priority) -> Self {
         let (context, open, in_flight, spare, private) = Default::default();
-        Self { device, context, open, in_flight, spare, private, sequence: 0, latest_time: 0 }
+        Self { device, priority, context, open, in_flight, spare, private, sequence: 0, latest_time: 0 }
     }
 
     pub fn batches_in_flight(&self) -> usize {
@@ -255,7 +256,11 @@ impl Ring {
         let Device { gpu, clock, recorder, .. } = &*self.device;
         let context = match self.context.take() {
             Some(context) => context,
-            None => Arc::new(cruller_drm::Context::new(gpu).map_err(Error::driver("create a context"))?),
+            None => {
+                let context = cruller_drm::Context::new(gpu).map_err(Error::driver("create a context"))?;
+                self.priority.apply_to(&context).map_err(Error::driver("set a context's priority"))?;
+                Arc::new(context)
+            }
         };
         self.context = Some(context.clone());
         let InFlight { batch, cargo, sequence, .. } = &mut self.in_flight[index];

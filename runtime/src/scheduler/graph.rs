@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn only_a_waiter_that_the_ring_holds_up_may_retire() {
         let thread = CallbackThread::start().unwrap();
-        let [user, launch, marker] = [(); 3].map(|()| Event::user(thread.clone()));
+        let [user, launch, marker] = [(); 3].map(|()| Event::user(thread.clone(), Default::default()));
         let mut graph = Graph::default();
         graph.add(user.clone(), None, &[], &[]);
         graph.add(launch.clone(), Some(Work::Gpu(Vec::new())), &[], &[]);

@@ -1,4 +1,4 @@
-//! Starts a context's commands as they become ready, and ends them.
+//! Starts a context's commands of one priority as they become ready, and ends them.
 //!
 //! Whichever thread makes a command ready starts it. One thread at a time sleeps on the oldest batch and retires it: one
 //! that has to wait for it anyway, or else the context's own.
@@ -7,7 +7,7 @@ mod graph;
 
 use crate::command::{HostWork, Work};
 use crate::gpu::Ring;
-use crate::{Device, Error, Event, Failure, Result, Status, lock};
+use crate::{Device, Error, Event, Failure, Priority, Result, Status, lock};
 use graph::{Graph, Ready};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -19,9 +19,11 @@ const MAX_BATCHES_IN_FLIGHT: usize = 64;
 /// retiring thread is not told of a new one, and looks by itself after this long.
 const DOZE: Duration = Duration::from_millis(1);
 
+pub(crate) type Report = Arc<dyn Fn(Error) + Send + Sync>;
+
 pub(crate) struct Scheduler {
     device: Arc<Device>,
-    report: Box<dyn Fn(Error) + Send + Sync>,
+    report: Report,
     state: Mutex<State>,
     /// Wakes those who wait for events, or for room in the ring.
     progress: Condvar,
@@ -53,10 +55,10 @@ enum Retirer {
 type Guard<'a> = MutexGuard<'a, State>;
 
 impl Scheduler {
-    pub fn start(device: Arc<Device>, report: Box<dyn Fn(Error) + Send + Sync>) -> Result<Arc<Self>> {
+    pub fn start(device: Arc<Device>, priority: Priority, report: Report) -> Result<Arc<Self>> {
         let state = State {
             graph: Graph::default(),
-            ring: Ring::new(device.clone()),
+            ring: Ring::new(device.clone(), priority),
             sleepers: 0,
             retirer: Retirer::Awake,
             is_watched: false,
@@ -228,7 +230,7 @@ impl Scheduler {
         state.is_watched = false;
         let retired = state.ring.retire(&fence, outcome);
         retired.lost.iter().for_each(|&id| state.graph.doom(id, Failure::Device));
-        retired.cause.into_iter().for_each(&self.report);
+        retired.cause.into_iter().for_each(&*self.report);
         retired.ended.iter().for_each(|event| state.graph.end(event));
         self.advance(state)
     }
@@ -257,7 +259,7 @@ impl Scheduler {
         let result = catch_unwind(AssertUnwindSafe(step));
         if result.is_err() {
             let mut state = lock(&self.state);
-            state.ring = Ring::new(self.device.clone());
+            state.ring = Ring::new(self.device.clone(), state.ring.priority);
             state.is_watched = false;
             state.graph.abandon();
             (self.report)(Error::Bug);

@@ -7,6 +7,7 @@ mod kernel_interface;
 mod loading;
 mod long_kernels;
 mod lost_work;
+mod priorities;
 mod waiting;
 
 use cruller_client::{Context, Device, Program};

@@ -9,6 +9,7 @@ cases![
     a_device_describes_its_topology,
     the_c_version_has_a_number,
     the_extensions_call_creates_a_queue,
+    queues_of_all_priorities_wait_for_each_other,
     a_launch_takes_the_suggested_local_size,
     a_suggestion_needs_the_arguments,
 ];
@@ -56,6 +57,31 @@ fn the_extensions_call_creates_a_queue(it: &Fixture) -> Result<()> {
     expect_equal(&queue.info(CL_QUEUE_PROPERTIES)?.values(), [CL_QUEUE_PROFILING_ENABLE])?;
     expect_equal(&queue.read(&it.context.buffer_from(&[3_u8, 4])?)?, [3, 4])?;
     expect_error(it.context.queue_by_extension(&[1, 1]), CL_INVALID_VALUE)
+}
+
+fn queues_of_all_priorities_wait_for_each_other(it: &Fixture) -> Result<()> {
+    it.require("cl_khr_priority_hints")?;
+    let queue = |priority: u32| it.context.queue_by_extension(&[CL_QUEUE_PRIORITY_KHR, priority.into()]);
+    let queues =
+        [queue(CL_QUEUE_PRIORITY_LOW_KHR)?, queue(CL_QUEUE_PRIORITY_HIGH_KHR)?, queue(CL_QUEUE_PRIORITY_MED_KHR)?];
+    let kernel = it.kernel("kernel void mix(global uint *it, uint turn) { *it = *it * 3 + turn; }", "mix")?;
+    let (value, start) = (it.context.buffer_from(&[0_u32])?, it.context.user_event()?);
+    let mut last = queues[0].marker(&[&start])?;
+    for (turn, queue) in (0..20_u32).zip(queues.iter().cycle()) {
+        kernel.set_args(&[&value, &turn])?;
+        last = queue.launch(&kernel, [1], &[&last])?;
+    }
+    start.set_status(CL_COMPLETE)?;
+    queues.iter().try_for_each(|queue| queue.flush())?;
+    last.wait()?;
+    expect_equal(&it.queue.read(&value)?, [(0..20).fold(0, |it, turn| it * 3 + turn)])?;
+
+    let failing = it.context.user_event()?;
+    let doomed = queues[1].marker(&[&queues[0].marker(&[&failing])?])?;
+    failing.set_status(-5)?;
+    expect_error(doomed.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)?;
+    it.require_cruller()?;
+    expect_error(queue(CL_QUEUE_PRIORITY_LOW_KHR | CL_QUEUE_PRIORITY_HIGH_KHR), CL_INVALID_VALUE)
 }
 
 fn a_launch_takes_the_suggested_local_size(it: &Fixture) -> Result<()> {
