@@ -2,7 +2,7 @@
 
 use cruller_drm::Errno;
 use cruller_drm::i915::{self, Scheduler, param};
-use cruller_isa::device::{Generation, Topology};
+use cruller_isa::device::{Generation, Platform, Topology};
 
 use super::{Model, UserMemory, require};
 
@@ -52,6 +52,9 @@ impl Model {
         let value = match request.param as u32 {
             param::CHIPSET_ID => self.device.pci_id().into(),
             param::REVISION => Self::REVISION.into(),
+            // Without these, Intel's VA driver tells the kernel of no tiling.
+            param::NUM_FENCES_AVAIL if matches!(self.device.platform(), Platform::Byt | Platform::Chv) => 16,
+            param::NUM_FENCES_AVAIL => 32,
             param::HAS_LLC => self.device.has_llc.into(),
             param::HAS_ALIASING_PPGTT if self.has_private_address_spaces() => i915::ppgtt::FULL,
             param::HAS_ALIASING_PPGTT => i915::ppgtt::ALIASING,

@@ -6,4 +6,5 @@ mod image_rules;
 mod images;
 mod ioctls;
 mod rig;
+mod sharing;
 mod strict;
