@@ -176,21 +176,24 @@ pub fn texture_info(memory: &Object<Memory>, name: cl_gl_texture_info) -> Result
 }
 
 fn gl_objects(call: &Enqueue, objects: &[&Object<Memory>]) -> Result<Vec<GlObject>> {
-    objects.iter().map(|memory| call.check_context(&memory.context, "memory object").and(object_of(memory))).collect()
+    let check = |memory: &&Object<Memory>| {
+        gl_of(&call.queue.context)?;
+        call.check_context(&memory.context, "memory object")?;
+        object_of(memory)
+    };
+    objects.iter().map(check).collect()
 }
 
 pub fn acquire(call: Enqueue, objects: &[&Object<Memory>]) -> Result<()> {
-    let gl = gl_of(&call.queue.context)?;
     let names = gl_objects(&call, objects)?;
     // On any other thread this would race with the application's drawing, which must then have been finished.
-    if gl.is_current() {
+    if let Some(gl) = call.queue.context.gl.as_ref().filter(|gl| gl.is_current()) {
         gl.flush(&names)?;
     }
     super::acquire(call, CL_COMMAND_ACQUIRE_GL_OBJECTS, objects)
 }
 
 pub fn release(call: Enqueue, objects: &[&Object<Memory>]) -> Result<()> {
-    gl_of(&call.queue.context)?;
     gl_objects(&call, objects)?;
     super::release(call, CL_COMMAND_RELEASE_GL_OBJECTS)
 }

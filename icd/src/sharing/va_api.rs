@@ -117,11 +117,13 @@ pub fn create_image(
     Ok(Memory::of_image(context, image, flags).imported_from(Some(Origin::VaApi(plane))).hand_out())
 }
 
-/// Returns the context's display.
-fn check_objects<'a>(call: &Enqueue<'a>, objects: &[&Object<Memory>], is_acquiring: bool) -> Result<&'a Display> {
-    let display = call.queue.context.va_display.as_ref();
-    let display = display.ok_or_else(|| error!(CL_INVALID_CONTEXT, "the queue's context has no VA display"))?;
+fn display_of(context: &Context) -> Result<&Display> {
+    context.va_display.as_ref().ok_or_else(|| error!(CL_INVALID_CONTEXT, "the queue's context has no VA display"))
+}
+
+fn check_objects(call: &Enqueue, objects: &[&Object<Memory>], is_acquiring: bool) -> Result<()> {
     for memory in objects {
+        display_of(&call.queue.context)?;
         plane_of(memory).map_err(|error| error.with_code(CL_INVALID_MEM_OBJECT))?;
         call.check_context(&memory.context, "image")?;
         match (is_acquiring, memory.image()?.runtime.is_elsewhere()) {
@@ -132,7 +134,7 @@ fn check_objects<'a>(call: &Enqueue<'a>, objects: &[&Object<Memory>], is_acquiri
             _ => {}
         }
     }
-    Ok(display)
+    Ok(())
 }
 
 fn set_elsewhere(objects: &[&Object<Memory>], is_elsewhere: bool) {
@@ -140,10 +142,11 @@ fn set_elsewhere(objects: &[&Object<Memory>], is_elsewhere: bool) {
 }
 
 pub fn acquire(call: Enqueue, objects: &[&Object<Memory>]) -> Result<()> {
-    let display = check_objects(&call, objects, true)?;
+    check_objects(&call, objects, true)?;
     // A VA driver may hold work back, and the kernel cannot wait for what it has not seen.
     for memory in objects.iter().filter(|_| !call.queue.context.user_synchronizes) {
-        display.finish(plane_of(memory)?.surface).map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
+        let finished = display_of(&memory.context)?.finish(plane_of(memory)?.surface);
+        finished.map_err(|cause| error!(CL_OUT_OF_RESOURCES, "{cause}"))?;
     }
     super::acquire(call, CL_COMMAND_ACQUIRE_VA_API_MEDIA_SURFACES_INTEL, objects)?;
     set_elsewhere(objects, false);

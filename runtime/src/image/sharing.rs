@@ -44,8 +44,12 @@ impl Image {
     ) -> Result<Self> {
         let tiling = tiling.map_or_else(|| recorded_tiling(memory), Ok)?;
         let tiles = device.tiles(tiling).ok_or_else(|| Error::ImageLayout("the tiles' swizzle is unknown".into()))?;
-        let is_plane = description.ty == ImageType::Image2d;
-        require(is_plane || tiling != Tiling::X, || "only a 2D image can be X-tiled".into())?;
+        let suits = match tiling {
+            Tiling::Linear => true,
+            Tiling::X => description.ty == ImageType::Image2d,
+            Tiling::Y => description.ty.has_rows(),
+        };
+        require(suits, || format!("an {:?} cannot lie in {tiling:?} tiles", description.ty))?;
 
         let (width, texel) = (description.in_bytes(description.size)[0], description.format.texel_bytes());
         let unit = texel.max(tiling.tile_width() as usize);
