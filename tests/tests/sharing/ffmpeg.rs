@@ -3,6 +3,7 @@
 use crate::NODE;
 use cruller_tests::{Target, finish, is_full, report};
 
+const FRAME_BYTES: usize = 200 * 120 * 3 / 2;
 const HDR: &str = "format=p010,setparams=color_primaries=bt2020:color_trc=smpte2084:colorspace=bt2020nc";
 const TONE_MAP: &str = "tonemap_opencl=t=bt709:m=bt709:p=bt709:tonemap=hable:format=nv12";
 /// ffmpeg's download would ask the VA driver for a copy on the GPU, which needs more than the model has.
@@ -21,7 +22,7 @@ fn filtered((device, driver): (&'static str, &str), uploads: &str, filters: &[&s
     let finished = finish(command.args(["-vf", &filters.join(","), "-f", "rawvideo"]).arg(output.path()));
     finished.succeeded().unwrap_or_else(|failure| panic!("{failure}"));
     let frames = std::fs::read(output.path()).unwrap();
-    assert_eq!(frames.len(), 3 * 200 * 120 * 3 / 2);
+    assert_eq!(frames.len(), 3 * FRAME_BYTES);
     frames
 }
 
@@ -39,9 +40,13 @@ fn mapped_frames_are_filtered_as_others_are() {
         );
     }
     // ffmpeg's own tone mapping differs from its kernel's, so the reference is that kernel on uploaded frames.
+    // After the first frame its work-items race to read and update the running peak.
     let uploaded = filtered(("skl", "iHD"), "cl", &[HDR, "hwupload", TONE_MAP, "hwdownload,format=nv12"]);
     assert!(std::collections::HashSet::<&u8>::from_iter(&uploaded).len() > 100, "the picture is flat");
     for target in [("skl", "iHD"), ("bxt", "iHD"), ("kbl", "i965")] {
-        assert!(filtered(target, "va", &[HDR, map, TONE_MAP, unmap]) == uploaded, "{target:?}");
+        assert!(
+            filtered(target, "va", &[HDR, map, TONE_MAP, unmap])[..FRAME_BYTES] == uploaded[..FRAME_BYTES],
+            "{target:?}"
+        );
     }
 }
