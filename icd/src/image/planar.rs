@@ -25,7 +25,11 @@ pub fn create(
     ensure!(flags & CL_MEM_HOST_NO_ACCESS != 0, CL_INVALID_VALUE, "an NV12 image needs CL_MEM_HOST_NO_ACCESS");
     ensure!(luma.ty == ImageType::Image2d, CL_IMAGE_FORMAT_NOT_SUPPORTED, "an NV12 image has two dimensions");
     ensure!((width | height) % 4 == 0, CL_INVALID_IMAGE_DESCRIPTOR, "{width} by {height} is not in multiples of 4");
-    ensure!(row_pitch % 2 == 0, CL_INVALID_IMAGE_DESCRIPTOR, "the row pitch {row_pitch} splits a pair of U and V");
+    ensure!(
+        row_pitch.is_multiple_of(2),
+        CL_INVALID_IMAGE_DESCRIPTOR,
+        "the row pitch {row_pitch} splits a pair of U and V"
+    );
 
     let chroma =
         ImageDescription { format: Format { order: Order::Rg, ..LUMA }, size: [width / 2, height / 2, 1], ..luma };

@@ -94,7 +94,7 @@ pub fn create_image(
     let unlisted = |cause| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{cause}");
     let channel_type = match &exported.fourcc {
         b"NV12" => ChannelType::Unorm8,
-        b"P010" | b"P012" | b"P016" => ChannelType::Unorm16,
+        b"P010" => ChannelType::Unorm16,
         other => return Err(unlisted(format!("a surface of {} cannot be shared", other.escape_ascii()))),
     };
     let layer = exported.layers.get(index as usize).filter(|_| index < 2);

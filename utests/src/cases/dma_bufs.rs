@@ -22,7 +22,7 @@ const BYTES: usize = 3 * 4096;
 fn dma_buf_of(it: &Fixture, bytes: &[u8]) -> Result<OwnedFd> {
     it.require("cl_khr_external_memory_dma_buf")?;
     it.require_cruller()?;
-    Ok(it.context.export(it.context.buffer_from(bytes)?.raw())?)
+    Ok(it.context.export_buffer(&it.context.buffer_from(bytes)?)?)
 }
 
 fn plus(bytes: &[u8], amount: u8) -> impl Iterator<Item = u8> {
@@ -62,7 +62,7 @@ fn a_dma_buf_outlives_all_but_its_last_holder(it: &Fixture) -> Result<()> {
     let before = descriptors()?;
     let mut holder = it.context.buffer_from(&bytes)?;
     for _ in 0..20 {
-        let dma_buf = it.context.export(holder.raw())?;
+        let dma_buf = it.context.export_buffer(&holder)?;
         drop(it.context.import_buffer::<u8>(dma_buf.as_fd(), &[], 0, BYTES)?);
         holder = it.context.buffer_from_fd(dma_buf.as_fd(), BYTES)?;
     }
@@ -106,7 +106,7 @@ fn an_exported_image_keeps_its_layout(it: &Fixture) -> Result<()> {
                 (ImageShape::new(kind, extent), random::<u8>(4, 2 * extent.iter().product::<usize>()));
             let own = other.context.image(flags, RG, shape, None)?;
             other.queue.write_image(&own, own.whole(), &texels)?;
-            let dma_buf = other.context.export(own.raw())?;
+            let dma_buf = other.context.export_image(&own)?;
             let pitches = [own.image_info(CL_IMAGE_ROW_PITCH)?.value(), own.image_info(CL_IMAGE_SLICE_PITCH)?.value()];
             let image = it.context.import_image(dma_buf.as_fd(), RG, ImageShape { pitches, ..shape })?;
             it.context.acquire_external(&it.queue, &[image.raw()])?;
@@ -172,9 +172,9 @@ fn invalid_imports_are_refused(it: &Fixture) -> Result<()> {
     let imported = import(&[], 0, BYTES)?;
     expect_error(it.context.acquire_external(&it.queue, &[own.raw()]), CL_INVALID_MEM_OBJECT)?;
     expect_error(other.context.release_external(&other.queue, &[imported.raw()]), CL_INVALID_COMMAND_QUEUE)?;
-    expect_error(it.context.export(own.sub_buffer(0, 128..256)?.raw()), CL_INVALID_OPERATION)?;
+    expect_error(it.context.export_buffer(&own.sub_buffer(0, 128..256)?), CL_INVALID_OPERATION)?;
     expect_error(
-        it.context.export(it.context.buffer_using(HostMemory::new(&[0; BYTES], 0))?.raw()),
+        it.context.export_buffer(&it.context.buffer_using(HostMemory::new(&[0; BYTES], 0))?),
         CL_INVALID_OPERATION,
     )?;
     it.context.acquire_external(&it.queue, &[])?.wait()?;

@@ -69,7 +69,15 @@ impl Context {
         Image::adopt(self.create_from_fd(c"clCreateImageFromFdINTEL", &info)?)
     }
 
-    pub fn export(&self, memory: cl_mem) -> Result<OwnedFd> {
+    pub fn export_buffer<T>(&self, buffer: &Buffer<T>) -> Result<OwnedFd> {
+        self.export(buffer.raw())
+    }
+
+    pub fn export_image(&self, image: &Image) -> Result<OwnedFd> {
+        self.export(image.raw)
+    }
+
+    fn export(&self, memory: cl_mem) -> Result<OwnedFd> {
         type Export = unsafe extern "C" fn(cl_context, cl_mem, *mut i32) -> cl_int;
         let mut fd = -1;
         // SAFETY: the type is Beignet's, and the descriptor that it gives is the caller's.

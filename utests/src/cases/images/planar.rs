@@ -19,12 +19,18 @@ fn an_nv12_image_has_two_planes(it: &Fixture) -> Result<()> {
     it.require("cl_intel_planar_yuv")?;
     let listed = it.context.image_formats(CL_MEM_NO_ACCESS_INTEL.into(), CL_MEM_OBJECT_IMAGE2D)?;
     ensure!(listed.contains(&NV12), "NV12 is not listed");
-    let (width, height, pitch) = (132, 36, 140);
+    invert_planes(it, CL_MEM_COPY_HOST_PTR, 140)?;
+    // The first pitch suits a GPU that uses the memory in place.
+    [192, 134].into_iter().try_for_each(|pitch| invert_planes(it, CL_MEM_USE_HOST_PTR, pitch))
+}
+
+fn invert_planes(it: &Fixture, host_flag: u64, pitch: usize) -> Result<()> {
+    let (width, height) = (132, 36);
     let bytes = random::<u8>(1, pitch * height * 3 / 2);
     let mut memory = HostMemory::new(&bytes, 0);
     let shape = ImageShape { pitches: [pitch, 0], ..plane_of([width, height]) };
-    // SAFETY: the memory holds both planes, and is only copied.
-    let source = unsafe { it.context.image_in(FLAGS | CL_MEM_COPY_HOST_PTR, NV12, shape, &mut memory) }?;
+    // SAFETY: the memory holds both planes, and outlives the images, whose commands all block.
+    let source = unsafe { it.context.image_in(FLAGS | host_flag, NV12, shape, &mut memory) }?;
     let target = it.context.image(FLAGS, NV12, plane_of([width, height]), None)?;
     expect_equal(&target.image_info(CL_IMAGE_FORMAT)?.values(), NV12)?;
 
