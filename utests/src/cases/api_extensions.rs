@@ -10,6 +10,7 @@ cases![
     the_c_version_has_a_number,
     the_extensions_call_creates_a_queue,
     queues_of_all_priorities_wait_for_each_other,
+    a_queue_has_one_priority,
     a_launch_takes_the_suggested_local_size,
     a_suggestion_needs_the_arguments,
 ];
@@ -79,9 +80,13 @@ fn queues_of_all_priorities_wait_for_each_other(it: &Fixture) -> Result<()> {
     let failing = it.context.user_event()?;
     let doomed = queues[1].marker(&[&queues[0].marker(&[&failing])?])?;
     failing.set_status(-5)?;
-    expect_error(doomed.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)?;
-    it.require_cruller()?;
-    expect_error(queue(CL_QUEUE_PRIORITY_LOW_KHR | CL_QUEUE_PRIORITY_HIGH_KHR), CL_INVALID_VALUE)
+    expect_error(doomed.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+}
+
+fn a_queue_has_one_priority(it: &Fixture) -> Result<()> {
+    it.require("cl_khr_priority_hints")?;
+    let both = CL_QUEUE_PRIORITY_LOW_KHR | CL_QUEUE_PRIORITY_HIGH_KHR;
+    expect_error(it.context.queue_by_extension(&[CL_QUEUE_PRIORITY_KHR, both.into()]), CL_INVALID_VALUE)
 }
 
 fn a_launch_takes_the_suggested_local_size(it: &Fixture) -> Result<()> {
