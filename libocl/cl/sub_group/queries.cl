@@ -34,8 +34,8 @@ EACH_TYPE(ALL_EQUAL)
 
 HELPER uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 
-// Only the bits that stand for a work-item count.
-HELPER uint present(uint lanes) { return lanes & UINT_MAX >> (WIDEST - get_sub_group_size()); }
+// The bits up to the largest size count, also in a short sub-group.
+HELPER uint present(uint lanes) { return lanes & UINT_MAX >> (WIDEST - gpu_sub_group_size()); }
 
 BUILTIN uint4 sub_group_ballot(int predicate) { return as_ballot(gpu_ballot(predicate)); }
 BUILTIN int sub_group_inverse_ballot(uint4 ballot) { return ballot.x >> own_lane() & 1; }
