@@ -174,6 +174,8 @@ pub struct Binding {
     pub surface: Surface,
     /// False only if the kernel provably never writes this memory.
     pub written: bool,
+    /// An image that only media block messages reach. They need its width as a count of dwords.
+    pub counts_dwords: bool,
 }
 
 impl Signature {

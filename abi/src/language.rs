@@ -76,6 +76,7 @@ pub fn extensions(device: &Capabilities) -> Vec<Feature> {
         ("cl_khr_subgroup_rotate", true),
         ("cl_khr_subgroup_shuffle", true),
         ("cl_khr_subgroup_shuffle_relative", true),
+        ("cl_intel_media_block_io", true),
         ("cl_intel_required_subgroup_size", true),
         ("cl_intel_subgroups", true),
         ("cl_intel_subgroups_char", true),

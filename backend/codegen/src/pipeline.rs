@@ -14,6 +14,7 @@ pub const GENERIC_PASSES: &[(&str, Pass)] = &[
     ("simplify", simplify::run),
     ("choose-images", choose_images::run),
     ("choose-addressing", choose_addressing::run),
+    ("lower-blocks", lower_blocks::run),
     ("lock-local-atomics", lock_local_atomics::run),
     ("lower-doubles", lower_doubles::run),
     ("split-int64", split_int64::run),

@@ -3,6 +3,7 @@
 use crate::llvm::{Builder, Type, Value};
 use cruller_abi::{Half, ImageProperty, LaunchValue, Surface, pointer};
 use cruller_codegen::ir::{ImageOp, MathFunction, Op, Reduction, Sign, SubGroupOp};
+use cruller_isa::message::Access;
 
 const PREFIX: &str = "gpu.";
 
@@ -22,6 +23,9 @@ pub enum Primitive {
     GroupScratch,
     /// The importer gives the answer, and so fixes the kernel's width.
     SubGroupSize,
+    /// These two take their shapes as constants; see `import/blocks.rs`.
+    BufferBlock(Access),
+    ImageRegion(Access),
     /// Between an image or a sampler and the `uint` that stands for it.
     Handle,
     /// Gives its operand, which LLVM then cannot see; see `define-results`.
@@ -58,6 +62,11 @@ impl Primitive {
             "group_scratch" => Self::GroupScratch,
             "printf_buffer" => Plain(Op::AddressOf(Surface::Printf)),
             "sub_group_size" => Self::SubGroupSize,
+            "lane" => Plain(Op::Lane),
+            "load_block" => Self::BufferBlock(Access::Read),
+            "store_block" => Self::BufferBlock(Access::Write),
+            "image_load_region" => Self::ImageRegion(Access::Read),
+            "image_store_region" => Self::ImageRegion(Access::Write),
             "first_lane" => Plain(Op::FirstLane),
             "ballot" => Plain(Op::SubGroup(SubGroupOp::Ballot)),
             "shuffle" => Plain(Op::SubGroup(SubGroupOp::Shuffle)),
@@ -120,11 +129,17 @@ impl Primitive {
 
     /// Whether it involves the other work-items that reach it at the same time.
     pub fn is_convergent(self) -> bool {
-        let Self::Plain(op) = self else { return false };
-        matches!(
-            op,
-            Op::Barrier | Op::FirstLane | Op::SubGroup(_) | Op::Image(ImageOp::LoadBlock(_) | ImageOp::StoreBlock(_))
-        )
+        self.moves_a_block() || matches!(self, Self::Plain(Op::Barrier | Op::FirstLane | Op::SubGroup(_)))
+    }
+
+    /// Whether the size of a sub-group shows in what it does.
+    pub fn depends_on_width(self) -> bool {
+        self.moves_a_block() || matches!(self, Self::SubGroupSize | Self::Plain(Op::Lane))
+    }
+
+    fn moves_a_block(self) -> bool {
+        matches!(self, Self::BufferBlock(_) | Self::ImageRegion(_))
+            || matches!(self, Self::Plain(Op::Image(ImageOp::LoadBlock(_) | ImageOp::StoreBlock(_))))
     }
 
     /// The library says what an image access may be moved past.

@@ -137,6 +137,8 @@ pub struct Capabilities {
     pub has_gaps_in_sampler_response: bool,
     /// The sampler can return 16-bit values (Mesa `brw_eu.h`).
     pub has_half_sampler_response: bool,
+    /// Sub-groups move blocks of a buffer with oword messages. Gen7 has them too, but no driver has shown their use there.
+    pub uses_oword_blocks: bool,
     /// A kernel can empty the sampler's cache (Beignet `gen8_encoder.cpp`).
     pub has_sampler_cache_flush: bool,
     /// The border colour holds integers for integer formats. Haswell's form of that is not used, and Ivy Bridge has
@@ -294,6 +296,7 @@ pub(super) const IVB: Capabilities = Capabilities {
     has_short_sampler_response: false,
     has_gaps_in_sampler_response: true,
     has_half_sampler_response: false,
+    uses_oword_blocks: false,
     has_sampler_cache_flush: false,
     has_integer_border_color: false,
     may_swizzle_tiles: true,
@@ -379,6 +382,7 @@ pub(super) const BDW: Capabilities = Capabilities {
     has_a64_unaligned_qwords: true,
     has_int64_atomics: true,
     has_gaps_in_sampler_response: false,
+    uses_oword_blocks: true,
     has_sampler_cache_flush: true,
     has_integer_border_color: true,
     may_swizzle_tiles: false,

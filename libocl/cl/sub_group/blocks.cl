@@ -20,8 +20,6 @@ BLOCK_MESSAGES(1)
 BLOCK_MESSAGES(2)
 BLOCK_MESSAGES(4)
 
-#define EACH_ROW(row, count) _Pragma("unroll") for (uint row = 0; row < (count); row++)
-
 HELPER uint8 load_dwords(uint slot, bool is_raw, int2 at, uint bytes, uint count) {
     uint8 rows = 0;
     if (is_raw) {
@@ -73,8 +71,6 @@ HELPER void store_rows(uint slot, bool is_raw, int2 at, uint bytes, uint count, 
     store_dwords(slot, is_raw, beside(at), 4, count, right);
 }
 
-// A vector's elements by number, which also serves a scalar.
-#define ELEMENT(T, vector, index) ((T *)&(vector))[index]
 #define EACH_EIGHT(first, count) _Pragma("unroll") for (uint first = 0; first < (count); first += 8)
 
 #define IMAGE_READ(T, read, N, COUNT, ACCESS, is_raw) \
@@ -96,15 +92,25 @@ HELPER void store_rows(uint slot, bool is_raw, int2 at, uint bytes, uint count, 
         } \
     }
 
-// In a buffer the lanes' elements lie side by side, so ordinary messages touch no more lines than a block message would.
+// The first `count` of the values are rows of a buffer, with elements of at most 4 bytes. Both numbers are constants.
+uint16 gpu_load_buffer_block(const global void *, uint bytes, uint count) PRIMITIVE("load_block") __attribute__((pure));
+void gpu_store_buffer_block(global void *, uint bytes, uint count, uint16) PRIMITIVE("store_block");
+
+// A row of 64-bit elements fills an ordinary message, which also parts their halves.
+#define OWN_ELEMENT(p, row) p[own_lane() + row * gpu_sub_group_size()]
 #define BLOCK(T, read, write, N, COUNT) \
     BUILTIN T##N read##N(const global T *p) { \
         T##N result; \
-        EACH_ROW(row, COUNT) ELEMENT(T, result, row) = p[own_lane() + row * gpu_sub_group_size()]; \
+        uint16 rows = sizeof(T) < 8 ? gpu_load_buffer_block(p, sizeof(T), COUNT) : 0; \
+        EACH_ROW(row, COUNT) ELEMENT(T, result, row) = sizeof(T) < 8 ? rows[row] : OWN_ELEMENT(p, row); \
         return result; \
     } \
     BUILTIN void write##N(global T *p, T##N data) { \
-        EACH_ROW(row, COUNT) p[own_lane() + row * gpu_sub_group_size()] = ELEMENT(T, data, row); \
+        uint16 rows = 0; \
+        EACH_ROW(row, COUNT) rows[row] = ELEMENT(T, data, row); \
+        if (sizeof(T) < 8) \
+            return gpu_store_buffer_block(p, sizeof(T), COUNT, rows); \
+        EACH_ROW(row, COUNT) OWN_ELEMENT(p, row) = ELEMENT(T, data, row); \
     } \
     IMAGE_READ(T, read, N, COUNT, read_only, false) \
     IMAGE_READ(T, read, N, COUNT, read_write, !gpu_has_sampler_cache_flush()) \

@@ -59,6 +59,20 @@ __BLOCK(uchar, intel_sub_group_block_read_uc, intel_sub_group_block_write_uc, 16
 __BLOCK(ushort, intel_sub_group_block_read_us, intel_sub_group_block_write_us, 16)
 __BLOCK(ulong, intel_sub_group_block_read_ul, intel_sub_group_block_write_ul, 16)
 
+#define __MEDIA_BLOCK(T, read, write, N) \
+    T##N __INTEL read##N(int2, int, int, __read_only image2d_t); \
+    void __INTEL write##N(int2, int, int, T##N, __write_only image2d_t); \
+    __IF_READ_WRITE(T##N __INTEL read##N(int2, int, int, __read_write image2d_t);) \
+    __IF_READ_WRITE(void __INTEL write##N(int2, int, int, T##N, __read_write image2d_t);)
+#define __MEDIA_BLOCKS(T, read, write) \
+    __MEDIA_BLOCK(T, read, write, ) __MEDIA_BLOCK(T, read, write, 2) \
+    __MEDIA_BLOCK(T, read, write, 4) __MEDIA_BLOCK(T, read, write, 8)
+__MEDIA_BLOCKS(uchar, intel_sub_group_media_block_read_uc, intel_sub_group_media_block_write_uc)
+__MEDIA_BLOCKS(ushort, intel_sub_group_media_block_read_us, intel_sub_group_media_block_write_us)
+__MEDIA_BLOCKS(uint, intel_sub_group_media_block_read_ui, intel_sub_group_media_block_write_ui)
+__MEDIA_BLOCK(uchar, intel_sub_group_media_block_read_uc, intel_sub_group_media_block_write_uc, 16)
+__MEDIA_BLOCK(ushort, intel_sub_group_media_block_read_us, intel_sub_group_media_block_write_us, 16)
+
 #undef __INTEL
 #undef __SHUFFLES
 #undef __WIDTHS
@@ -68,3 +82,5 @@ __BLOCK(ulong, intel_sub_group_block_read_ul, intel_sub_group_block_write_ul, 16
 #undef __IF_READ_WRITE
 #undef __BLOCK
 #undef __BLOCKS
+#undef __MEDIA_BLOCK
+#undef __MEDIA_BLOCKS

@@ -5,6 +5,7 @@
 
 // The importer knows it.
 uint gpu_sub_group_size(void) PURE_PRIMITIVE("sub_group_size");
+uint gpu_lane(void) PURE_PRIMITIVE("lane");
 
 // These depend on which lanes are active.
 uint gpu_ballot(bool) PURE_PRIMITIVE("ballot");
@@ -13,7 +14,12 @@ uint gpu_first_lane(uint) PURE_PRIMITIVE("first_lane");
 
 #define WIDEST 32
 
-HELPER uint own_lane(void) { return (uint)get_local_linear_id() & (gpu_sub_group_size() - 1); }
+// In a block, each lane has one element of each row. `ELEMENT` picks one from a vector or a scalar.
+#define EACH_ROW(row, count) _Pragma("unroll") for (uint row = 0; row < (count); row++)
+#define ELEMENT(T, vector, index) ((T *)&(vector))[index]
+
+// The mask tells LLVM the range, and the back end drops it.
+HELPER uint own_lane(void) { return gpu_lane() & (gpu_sub_group_size() - 1); }
 HELPER uint active_lanes(void) { return gpu_ballot(true); }
 HELPER uint lanes_below(void) { return (1u << own_lane()) - 1; }
 

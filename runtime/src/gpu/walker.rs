@@ -50,6 +50,7 @@ struct Bound<'a> {
     bytes: u64,
     written: bool,
     is_private: bool,
+    counts_dwords: bool,
     image: Option<(&'a Image, ImageAccess)>,
 }
 
@@ -189,7 +190,9 @@ impl Encoder {
             let mocs = if bound.allocation.is_shared() { preamble::page_table_mocs } else { preamble::mocs }(hardware);
             // A raw surface is whole dwords. The bytes that this adds lie within the buffer's last cache line.
             let raw = || SurfaceState::raw_buffer(generation, address.value, bound.bytes.next_multiple_of(4), mocs);
-            let typed = |(image, access): (&Image, _)| image.surface_state(hardware, access, address.value, mocs);
+            let typed = |(image, access): (&Image, _)| {
+                image.surface_state(hardware, access, bound.counts_dwords, address.value, mocs)
+            };
             let state = bound.image.and_then(typed).unwrap_or_else(raw);
             let addresses = [(SurfaceState::address(), address)];
             table[usize::from(bound.slot)] = self.batch.pack(Heap::Surface, STATE_ALIGNMENT, &state, &addresses);
@@ -236,7 +239,8 @@ fn bound_surfaces<'a>(launch: &'a Launch, private: Option<&'a Arc<Allocation>>) 
         };
         let is_private = binding.surface == Surface::Private;
         let image = if let Surface::Arg(arg) = binding.surface { launch.image(arg) } else { None };
-        Some(Bound { slot: binding.slot, allocation, offset, bytes, written: binding.written, is_private, image })
+        let &cruller_abi::Binding { slot, written, counts_dwords, .. } = binding;
+        Some(Bound { slot, allocation, offset, bytes, written, is_private, counts_dwords, image })
     };
     launch.kernel().bindings.iter().filter_map(resolve).collect()
 }

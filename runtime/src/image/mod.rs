@@ -14,7 +14,7 @@ use crate::{Buffer, Context, Device, Error, HostMemory, Layout, Limits, Place, R
 use cruller_abi::{ImageAccess, ImageProperty, ImageType};
 use cruller_isa as isa;
 use cruller_isa::commands::SurfaceState;
-use cruller_isa::image::{ImageLayout, Shape, Tiling};
+use cruller_isa::image::{ChannelOrder, ImageLayout, Number, Shape, SurfaceFormat, Tiling};
 use cruller_kernel_builtins::texels::Tiles;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -216,6 +216,7 @@ impl Image {
         &self,
         hardware: isa::Device,
         access: ImageAccess,
+        counts_dwords: bool,
         address: u64,
         mocs: u32,
     ) -> Option<SurfaceState> {
@@ -223,10 +224,21 @@ impl Image {
             return None;
         }
         let format = self.description.format.surface(access).expect("the argument was checked when it was set");
-        let mut state = ImageLayout { format, ..self.layout }.surface_state(hardware.generation, address, mocs);
+        let layout = ImageLayout { format, ..self.layout };
+        let layout = if counts_dwords { in_dwords(layout) } else { layout };
+        let mut state = layout.surface_state(hardware.generation, address, mocs);
         if self.description.format.order == Order::Ra {
             (state.select_alpha, state.select_green) = (state.select_green, 0);
         }
         Some(state)
     }
+}
+
+/// For media block messages. They use the format only to repeat the texels of an edge, which are at most dwords.
+fn in_dwords(mut layout: ImageLayout) -> ImageLayout {
+    layout.size[0] = (layout.size[0] * layout.format.bytes()).div_ceil(4).min(ImageLayout::MAX_WIDTH);
+    if layout.format.bytes() > 4 {
+        layout.format = SurfaceFormat::find(ChannelOrder::R, 32, Number::Uint).expect("every device has it");
+    }
+    layout
 }

@@ -45,7 +45,12 @@ impl ImageState for Bindings<'_> {
         }
         let image = self.run.image_of(&state)?;
         self.run.check_use(&image, &state, usage)?;
-        let addresses = image.address..image.address + used_bytes(&image.layout);
+        let mut reached = image.layout;
+        if let ImageUse::BlockWrite = usage {
+            // The width counts dwords.
+            reached.size[0] = (4 * reached.size[0]).min(reached.row_pitch).div_ceil(reached.format.bytes());
+        }
+        let addresses = image.address..image.address + used_bytes(&reached);
         match usage {
             ImageUse::Sample => self.run.require_visible_to_sampler(&addresses, &self.launch.unseen_images)?,
             ImageUse::TypedWrite | ImageUse::BlockWrite => lock(&self.written).push(addresses),

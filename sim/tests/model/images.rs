@@ -235,3 +235,13 @@ fn media_blocks_repeat_the_edge_and_write_only_inside() {
     it.run().unwrap();
     assert_eq!([72, 76, 80, 136].map(|offset| it.dword(offset)), [1, 2, 0, 0]);
 }
+
+#[test]
+fn media_blocks_take_the_width_for_dwords() {
+    let mut it = ImageRig::new("skl");
+    it.image(Shape::Plane, format(R, 8, Uint), [2, 1, 1], Tiling::Linear);
+    it.message = ImageMessage::MediaBlock { access: Access::Read, surface: 1, registers: 1 };
+    it.header[..3].copy_from_slice(&[0, 0, 1 << 16 | 15]);
+    let last_byte = f32::from_le_bytes([2f32.to_le_bytes()[3]; 4]);
+    assert_eq!(it.reds(), [1.0, 2.0, last_byte, last_byte].repeat(2));
+}

@@ -15,6 +15,7 @@ mod images;
 mod invalid_calls;
 mod launches;
 mod linking;
+mod media_blocks;
 mod memory;
 mod partial_groups;
 mod printf;
@@ -45,6 +46,7 @@ pub fn all() -> Vec<Case> {
         &collectives::cases(),
         &sub_groups::cases(),
         &sub_group_blocks::cases(),
+        &media_blocks::cases(),
         &c11_atomics::cases(),
         &arithmetic_extensions::cases(),
         address_spaces::CASES,

@@ -10,7 +10,7 @@ type Kind = (&'static str, &'static str, usize, [usize; 3], &'static str);
 
 const KINDS: [Kind; 5] = [
     ("", "uint", 4, [1, 8, 4], "cl_intel_subgroups"),
-    ("_ui", "uint", 4, [8, 2, 1], "cl_intel_subgroups_short"),
+    ("_ui", "uint", 4, [2, 1, 8], "cl_intel_subgroups_short"),
     ("_uc", "uchar", 1, [1, 16, 2], "cl_intel_subgroups_char"),
     ("_us", "ushort", 2, [4, 8, 16], "cl_intel_subgroups_short"),
     ("_ul", "ulong", 8, [1, 8, 16], "cl_intel_subgroups_long"),
@@ -31,7 +31,23 @@ pub fn cases() -> Vec<Case> {
         };
         Case::generated(format!("sub_group.blocks.{}{}", kind.1, kind.0), run)
     };
-    KINDS.map(case).into()
+    KINDS.map(case).into_iter().chain([Case::generated("sub_group.blocks.pointers".into(), pointers)]).collect()
+}
+
+/// Pointers that differ by sub-group, are aligned no more than they must be, or may be into either of two buffers.
+fn pointers(it: &Fixture) -> Result<()> {
+    ["cl_intel_subgroups_char", "cl_intel_subgroups_short"].into_iter().try_for_each(|name| it.require(name))?;
+    let program = it.build(kernels!("sub_group_block_pointers.cl"))?;
+    // The last read ends with the buffer, whose size is no multiple of 16.
+    let contents = [5, 6].map(|seed| random::<u32>(seed, 4 * 128 + 1));
+    let (first, second) = (it.context.buffer_from(&contents[0])?, it.context.buffer_from(&contents[1])?);
+    let copy = |kernel, dwords| {
+        it.compute::<u32, 1>(&program.kernel(kernel)?, dwords, &[&first, &second], NdRange::grouped([64], [32]))
+    };
+    for (kernel, dwords) in [("dwords", 512), ("words", 64), ("bytes", 32), ("shuffled", 192)] {
+        expect_equal(&copy(kernel, dwords)?, contents[0][1..=dwords].iter().copied()).context(kernel)?;
+    }
+    expect_equal(&copy("either_buffer", 256)?, (0..256).map(|index| contents[index / 64 % 2][index + 1]))
 }
 
 fn blocks(it: &Fixture, (suffix, ty, size, _, extension): Kind, width: usize, count: usize) -> Result<()> {

@@ -35,7 +35,14 @@ pub fn cases() -> Vec<Case> {
         _ => vec![at(ty, width)],
     });
     let idle = |width| Case::generated(format!("sub_group.idle_lanes.{width}"), move |it| idle_lanes(it, width));
-    each.chain(WIDTHS.map(idle)).chain([Case::generated("sub_group.queries".into(), queries)]).collect()
+    let narrow = [(TYPES[1], 8), (TYPES[2], 16), (TYPES[8], 8), (TYPES[8], 16)].map(|(ty, width)| {
+        Case::generated(format!("sub_group.idle_lanes.{}.{width}", ty.0), move |it| idle_narrow_lanes(it, ty, width))
+    });
+    let others = [
+        Case::generated("sub_group.queries".into(), queries),
+        Case::generated("sub_group.short_ballots".into(), short_ballots),
+    ];
+    each.chain(WIDTHS.map(idle)).chain(narrow).chain(others).collect()
 }
 
 /// The specification leaves this open. OpenCV relies on what Intel's driver does at the two narrower sizes.
@@ -53,6 +60,39 @@ fn idle_lanes(it: &Fixture, width: usize) -> Result<()> {
         _ => input[..lane].iter().sum(),
     };
     expect_equal(&found, (0..width).map(expected))
+}
+
+/// OpenCV's convolutions on halves need the same. Intel's compiler gives zeros or junk here.
+fn idle_narrow_lanes(it: &Fixture, (name, .., extension): Type, width: usize) -> Result<()> {
+    it.require_cruller()?;
+    ["cl_intel_subgroups", extension].into_iter().try_for_each(|extension| it.require(extension))?;
+    let macros = [("WIDTH", width.to_string()), ("T", name.into()), ("T4", format!("{name}4"))];
+    let kernel = it.instantiate(kernels!("idle_narrow_lanes.cl"), &[], &macros, "from_idle_lanes")?;
+    let input: Vec<u8> = random::<u8>(1, 4 * width).into_iter().map(|byte| byte / 2).collect();
+    let encode = |&number: &u8| match name {
+        "half" => half::f16::from(number).to_le_bytes().to_vec(),
+        "short" => vec![number, 0],
+        _ => vec![number],
+    };
+    let source = it.context.buffer_from(&Vec::from_iter(input.iter().flat_map(encode)))?;
+    let found: Vec<u32> = it.compute(&kernel, 12, &[&source], NdRange::grouped([width], [width]))?;
+    let expected = |lane: usize| [input[lane + 4], input[width - 1] + 1, input[4 * 5 + 1], input[4 * (lane + 3) + 2]];
+    expect_equal(&found, (0..3).flat_map(expected).map(u32::from))
+}
+
+/// In a short sub-group, the bits up to the largest size still count.
+fn short_ballots(it: &Fixture) -> Result<()> {
+    ["cl_khr_subgroup_ballot", "cl_intel_required_subgroup_size"].into_iter().try_for_each(|name| it.require(name))?;
+    let source = "kernel __attribute__((intel_reqd_sub_group_size(16))) void k(global uint4 *out) {
+        out[get_local_id(0)] = (uint4)(sub_group_ballot_bit_count((uint4)~0), sub_group_ballot_find_msb((uint4)~0),
+                                       get_sub_group_ge_mask().x, get_sub_group_gt_mask().x);
+    }";
+    let kernel = it.context.build(source, "-cl-std=CL3.0")?.kernel("k")?;
+    let found: Vec<u32> = it.compute(&kernel, 4 * 21, &[], NdRange::grouped([21], [21]))?;
+    expect_equal(
+        &found,
+        (0..21).flat_map(|item| [16, 15, 0xffff << (item % 16) & 0xffff, 0xfffe << (item % 16) & 0xffff]),
+    )
 }
 
 /// One work-item, and the inputs of its sub-group.

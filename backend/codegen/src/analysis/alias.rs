@@ -112,11 +112,10 @@ impl<'f> Spans<'f> {
 
     /// `None` for anything but a plain load or store.
     pub fn of(&self, inst: &Inst) -> Option<Span> {
-        let (Op::Load(access @ Access { volatile: false, .. }) | Op::Store(access @ Access { volatile: false, .. })) =
-            inst.op
-        else {
+        let (Op::Load(access) | Op::Store(access)) = inst.op else { return None };
+        if access.volatile || access.block {
             return None;
-        };
+        }
         let (offset, upper) = match access.address {
             Address::Flat => {
                 let ([low, high], constant) =

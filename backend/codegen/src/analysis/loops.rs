@@ -100,8 +100,8 @@ impl Variance {
                 let deepest = args.clone().map(|arg| loops.common(arg.in_loop, id)).max_by_key(|&it| loops.depth(it));
                 let in_loop = if inst.op.is_pure() { deepest.unwrap_or(BlockId(0)) } else { loops.innermost(id) };
                 let per_lane = match inst.op {
-                    Op::LocalId(_) | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
-                    Op::Load(Access { address: Address::Private, .. }) => true,
+                    Op::LocalId(_) | Op::Lane | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
+                    Op::Load(Access { address: Address::Private, .. } | Access { block: true, .. }) => true,
                     Op::SubGroup(SubGroupOp::Shuffle) => of(&all, &inst.args[1]).per_lane,
                     Op::SubGroup(_) | Op::FirstLane => false,
                     _ => args.clone().any(|arg| arg.per_lane),

@@ -20,13 +20,14 @@ pub struct ValueFacts {
     facts: Vec<Facts>,
     required_group_size: Option<[u32; 3]>,
     allows_partial_groups: bool,
+    sub_group_size: Option<u8>,
 }
 
 impl ValueFacts {
     pub fn new(function: &Function, signature: &Signature) -> Self {
         let facts = function.types.iter().map(|&ty| Facts::unknown(ty)).collect();
-        let &Signature { required_group_size, allows_partial_groups, .. } = signature;
-        let mut this = Self { facts, required_group_size, allows_partial_groups };
+        let &Signature { required_group_size, allows_partial_groups, sub_group_size, .. } = signature;
+        let mut this = Self { facts, required_group_size, allows_partial_groups, sub_group_size };
         let solver = Solver { function, cfg: Cfg::new(function), definitions: function.definitions() };
         let mut changed = vec![false; function.types.len()];
         for stretch in solver.stretches() {
@@ -77,6 +78,7 @@ impl ValueFacts {
                 group_sizes(dimension)
             }
             Op::Launch(LaunchValue::FirstGroup(_)) if !self.allows_partial_groups => (0, 0),
+            Op::Lane => (0, i128::from(self.sub_group_size.unwrap_or(32)) - 1),
             Op::Launch(LaunchValue::WorkDim) => (1, 3),
             Op::Image(_) | Op::ImageProperty(_) => return Facts::unknown(ty),
             Op::Load(_) | Op::Atomic(..) | Op::Call(_) | Op::SubGroup(_) => return Facts::unknown(ty),

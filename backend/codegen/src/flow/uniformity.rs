@@ -36,8 +36,8 @@ impl Uniformity {
                     let varies = match inst.op {
                         Op::SubGroup(SubGroupOp::Shuffle) => facts.varies(inst.args[1]),
                         Op::Launch(_) | Op::GroupId(_) | Op::FirstLane | Op::SubGroup(_) => false,
-                        Op::LocalId(_) | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
-                        Op::Load(access) if access.address == Address::Private => true,
+                        Op::LocalId(_) | Op::Lane | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
+                        Op::Load(access) if access.block || access.address == Address::Private => true,
                         _ => !find_uniform || inst.args.iter().any(|&arg| facts.varies(arg)),
                     };
                     for result in &inst.results {

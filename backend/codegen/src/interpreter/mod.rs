@@ -172,6 +172,9 @@ impl Lane<'_> {
     fn execute(&mut self, inst: &Inst, args: &[u64], function: &Function, memory: &mut Memory) -> Result<Bits, Trap> {
         let result_type = |index: usize| function.types[inst.results[index].index()];
         if let Some(access) = inst.op.access() {
+            if access.block {
+                return Err(Trap::SubGroup);
+            }
             let (address, data) = args.split_at(access.address.operand_count());
             let size = usize::from(access.element_bytes);
             let bytes = memory.bytes(access, address, size * inst.element_count(), &mut self.private)?;
@@ -192,7 +195,7 @@ impl Lane<'_> {
         let result = match inst.op {
             Op::Fence { .. } | Op::Barrier | Op::Call(_) => return Ok(Bits::new()),
             Op::Image(_) | Op::ImageProperty(_) | Op::Launch(LaunchValue::Image { .. }) => return Err(Trap::Image),
-            Op::SubGroup(_) => return Err(Trap::SubGroup),
+            Op::SubGroup(_) | Op::Lane => return Err(Trap::SubGroup),
             Op::AddressOf(surface) => memory.pointer(surface),
             Op::Launch(value) => launch_value(value, memory).into(),
             Op::LocalId(dimension) => self.local_id[usize::from(dimension)].into(),

@@ -77,7 +77,7 @@ pub fn evaluate(op: Op, from: Type, to: Type, args: &[u64]) -> Option<[u64; 2]> 
         Op::DoubleHalf(Half::High) => a >> 32,
 
         Op::AddressOf(_) | Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Barrier => return None,
-        Op::Image(_) | Op::ImageProperty(_) => return None,
+        Op::Image(_) | Op::ImageProperty(_) | Op::Lane => return None,
         Op::Launch(_) | Op::LocalId(_) | Op::GroupId(_) | Op::FirstLane | Op::SubGroup(_) | Op::Call(_) => return None,
     };
     Some([result & to.mask(), 0])

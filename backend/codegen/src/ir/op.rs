@@ -108,10 +108,12 @@ pub enum Op {
     /// Of the image whose slot is the `I32` operand. Not legal.
     ImageProperty(ImageProperty),
 
-    /// These three give `I32`.
+    /// These four give `I32`.
     Launch(LaunchValue),
     LocalId(u8),
     GroupId(u8),
+    /// The lane's number in its thread. The kernel has a fixed sub-group size.
+    Lane,
     /// The `I32` operand as the lowest active lane sees it. It depends on which lanes are active, so it stays put.
     FirstLane,
     SubGroup(SubGroupOp),
@@ -245,9 +247,40 @@ pub enum ImageOp {
     LoadBlock(u8),
     /// The rows follow the coordinates.
     StoreBlock(u8),
+    /// The region's elements in row-major order, as up to 16 rows with one for each lane. Otherwise as for blocks.
+    LoadRegion(ImageRegion),
+    StoreRegion(ImageRegion),
     /// Later loads see earlier stores. It has no operands.
     Fence,
 }
+
+/// What one media block message can move, in the limits of `cl_intel_media_block_io`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageRegion {
+    pub element_bytes: u8,
+    /// In bytes.
+    pub width: u8,
+    pub height: u8,
+}
+
+impl ImageRegion {
+    /// Here the width counts elements.
+    pub fn new(element_bytes: i64, width: i64, height: i64) -> Option<Self> {
+        let [element_bytes, width, height] = [element_bytes, element_bytes * width, height].map(u8::try_from);
+        Some(Self { element_bytes: element_bytes.ok()?, width: width.ok()?, height: height.ok()? })
+            .filter(|region| region.is_valid())
+    }
+
+    pub fn is_valid(self) -> bool {
+        let message_bytes = u32::from(self.width).next_power_of_two() * u32::from(self.height);
+        matches!(self.element_bytes, 1 | 2 | 4)
+            && matches!(self.width, 4 | 8 | 12 | 16 | 20 | 24 | 28 | 32)
+            && (1..=256).contains(&message_bytes)
+    }
+}
+
+/// What one oword block message moves.
+pub const MOST_BLOCK_BYTES: usize = 128;
 
 /// A legal access is one to four dwords with an alignment of at least 4, or one element of 1, 2 or 4 bytes with any
 /// alignment. A legal private access is one naturally aligned element. A legal narrow element travels in the low
@@ -259,6 +292,9 @@ pub struct Access {
     /// What the address is known to be a multiple of.
     pub align: u8,
     pub volatile: bool,
+    /// All lanes give one address, where rows with an element for each lane follow one another. Each `I32` of data is
+    /// the lane's element of a row. A legal block is in a surface, fills owords, and is aligned to 4 bytes to load and 16 to store.
+    pub block: bool,
 }
 
 impl Access {
@@ -325,7 +361,9 @@ impl Op {
     pub const fn has_effect(self) -> bool {
         match self {
             Op::Load(access) => access.volatile,
-            Op::Image(op) => matches!(op, ImageOp::Store | ImageOp::StoreBlock(_) | ImageOp::Fence),
+            Op::Image(op) => {
+                matches!(op, ImageOp::Store | ImageOp::StoreBlock(_) | ImageOp::StoreRegion(_) | ImageOp::Fence)
+            }
             _ => matches!(self, Op::Store(_) | Op::Atomic(..) | Op::Fence { .. } | Op::Barrier | Op::Call(_)),
         }
     }

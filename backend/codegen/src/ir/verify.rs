@@ -208,7 +208,7 @@ fn check_inst(unit: &Unit, caller: usize, inst: &Inst) -> Checked {
             after_address(access, args)? == operands && is_one_element
         }
         Op::Fence { .. } | Op::Barrier => is(&[], &[]),
-        Op::Launch(_) | Op::LocalId(_) | Op::GroupId(_) => is(&[], &[I32]),
+        Op::Launch(_) | Op::LocalId(_) | Op::GroupId(_) | Op::Lane => is(&[], &[I32]),
         Op::Image(operation) => suits_image(operation, args, results),
         Op::SubGroup(SubGroupOp::Ballot) => is(&[Bool], &[I32]),
         Op::SubGroup(SubGroupOp::Shuffle) => is(&[I32, I32], &[I32]),
@@ -229,7 +229,11 @@ fn suits_image(operation: ImageOp, args: &[Type], results: &[Type]) -> bool {
         ImageOp::Store => (Type::I32, 5..=7, 0..=0),
         ImageOp::LoadBlock(1 | 2 | 4) => (Type::I32, 2..=2, 1..=8),
         ImageOp::StoreBlock(1 | 2 | 4) => (Type::I32, 3..=10, 0..=0),
-        ImageOp::LoadBlock(_) | ImageOp::StoreBlock(_) => return false,
+        ImageOp::LoadRegion(region) if region.is_valid() => (Type::I32, 2..=2, 1..=16),
+        ImageOp::StoreRegion(region) if region.is_valid() => (Type::I32, 3..=18, 0..=0),
+        ImageOp::LoadBlock(_) | ImageOp::StoreBlock(_) | ImageOp::LoadRegion(_) | ImageOp::StoreRegion(_) => {
+            return false;
+        }
         ImageOp::Fence => return args.is_empty() && results.is_empty(),
     };
     let [Type::I32, rest @ ..] = args else { return false };
@@ -249,6 +253,9 @@ fn after_address(access: Access, args: &[Type]) -> Result<&[Type], &'static str>
 
 fn are_elements(access: Access, types: &[Type]) -> bool {
     let bits = u32::from(access.element_bytes) * 8;
+    if access.block {
+        return bits <= 32 && !types.is_empty() && types.iter().all(|&ty| ty == Type::I32);
+    }
     let narrow_in_dword = types == [Type::I32] && matches!(bits, 8 | 16);
     narrow_in_dword || (!types.is_empty() && types.iter().all(|ty| ty.bits() == bits))
 }
@@ -297,7 +304,9 @@ fn check_legal_inst(inst: &Inst) -> Checked {
     let Some(access) = inst.op.access() else { return Ok(()) };
     require(!inst.op.is_wide_atomic() || access.address == Address::Flat, "a legal 64-bit atomic is flat")?;
     let count = inst.element_count();
-    if access.address == Address::Private {
+    if access.block {
+        require(matches!(access.address, Address::Surface(_)), "a legal block is in a surface")
+    } else if access.address == Address::Private {
         let is_plain = !matches!(inst.op, Op::Atomic(..)) && count == 1 && access.align >= access.element_bytes;
         require(is_plain, "a legal private access loads or stores one naturally aligned element")
     } else {

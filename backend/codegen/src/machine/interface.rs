@@ -80,10 +80,15 @@ impl Interface {
         Arg::header_dword([1, 6, 7][usize::from(dimension)])
     }
 
-    pub fn bindings(&self, unit: &Unit, uses_private: bool) -> Vec<Binding> {
+    pub fn bindings(&self, unit: &Unit, uses_private: bool, block_images: &[Surface]) -> Vec<Binding> {
         let surfaces = self.surfaces.iter().chain(uses_private.then_some((&Surface::Private, &true)));
         let mut bindings: Vec<_> = surfaces
-            .map(|(&surface, &written)| Binding { slot: unit.signature.slot(surface), surface, written })
+            .map(|(&surface, &written)| Binding {
+                slot: unit.signature.slot(surface),
+                surface,
+                written,
+                counts_dwords: block_images.contains(&surface),
+            })
             .collect();
         bindings.sort_by_key(|binding| binding.slot);
         bindings

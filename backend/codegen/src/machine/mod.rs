@@ -1,6 +1,7 @@
 //! From legal IR to machine code.
 
 mod allocate;
+mod block_images;
 mod emit;
 mod inst;
 mod interface;
@@ -164,7 +165,7 @@ fn finish(unit: &Unit, allocated: Allocated, cx: &Compilation) -> Result<Kernel,
         code: assembly.bytes,
         simd,
         payload: target.interface.payload.clone(),
-        bindings: target.interface.bindings(unit, private_bytes_per_thread > 0),
+        bindings: target.interface.bindings(unit, private_bytes_per_thread > 0, &block_images::find(unit)?),
         local_bytes: unit.local_bytes,
         private_bytes_per_thread,
         uses_barrier: target.interface.uses_barrier,

@@ -56,7 +56,7 @@ fn take_constant_params(unit: &mut Unit, index: usize) {
 /// By value: whether it follows from constants and the launch alone.
 fn launch_constants(function: &Function) -> Vec<bool> {
     let mut known = vec![false; function.types.len()];
-    for inst in function.insts().filter(|inst| inst.op.is_pure() && !matches!(inst.op, Op::LocalId(_))) {
+    for inst in function.insts().filter(|inst| inst.op.is_pure() && !matches!(inst.op, Op::LocalId(_) | Op::Lane)) {
         let follows = inst.args.iter().all(|arg| arg.value().is_none_or(|value| known[value.index()]));
         inst.results.iter().for_each(|result| known[result.index()] = follows);
     }

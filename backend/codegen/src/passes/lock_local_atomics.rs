@@ -8,7 +8,7 @@ use crate::Compilation;
 use crate::ir::*;
 
 const FENCE: Op = Op::Fence { local: true, global: false };
-const LOCK: Access = Access { address: Address::Local, element_bytes: 4, align: 4, volatile: true };
+const LOCK: Access = Access { address: Address::Local, element_bytes: 4, align: 4, volatile: true, block: false };
 const FREE: Operand = Operand::i32(0);
 const HELD: Operand = Operand::i32(1);
 

@@ -6,6 +6,7 @@ pub mod choose_images;
 pub mod hoist_invariants;
 pub mod if_convert;
 pub mod lock_local_atomics;
+pub mod lower_blocks;
 pub mod lower_doubles;
 pub mod merge_load_store;
 pub mod reassociate;

@@ -54,7 +54,7 @@ fn recipes(function: &Function, writes: &Writes) -> Vec<Option<Inst>> {
             }
         }
         let &[result] = &inst.results[..] else { continue };
-        if let Op::LocalId(_) = inst.op {
+        if let Op::LocalId(_) | Op::Lane = inst.op {
             costs[result.index()] = Some(0);
         } else if is_cheap(inst.op) && sizes[result.index()] == 1 && costs[result.index()].is_none() {
             let operands = in_lanes(inst).into_iter().map(|value| costs[value.index()]).sum::<Option<u32>>();

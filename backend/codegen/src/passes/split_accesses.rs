@@ -12,6 +12,7 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
         function.sort_blocks();
         let facts = ValueFacts::new(function, &unit.signature);
         function.rewrite(|builder, inst| match inst.op {
+            op if op.access().is_some_and(|access| access.block) => builder.keep(inst),
             Op::Load(access) => split_load(builder, &inst, realigned(access, &inst, &facts)),
             Op::Store(access) => split_store(builder, &inst, realigned(access, &inst, &facts)),
             _ => builder.keep(inst),

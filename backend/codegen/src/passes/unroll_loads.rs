@@ -55,7 +55,9 @@ impl Plan {
         };
         let side = edges.iter().position(|edge| edge.target == id).filter(|side| edges[1 - side].target != id)?;
         // Lanes that take turns at different times would no longer meet.
-        let is_convergent = |op| matches!(op, Op::SubGroup(_) | Op::FirstLane | Op::Image(ImageOp::LoadBlock(_)));
+        let is_convergent = |op| {
+            matches!(op, Op::SubGroup(_) | Op::FirstLane | Op::Image(ImageOp::LoadBlock(_) | ImageOp::LoadRegion(_)))
+        };
         if insts.len() > MAX_INSTRUCTIONS / 2 || insts.iter().any(|inst| is_convergent(inst.op)) {
             return None;
         }

@@ -81,7 +81,7 @@ fn trap_unless(builder: &mut Builder, value: Operand, facts: Facts) {
     for (relation, operand, constant) in faults {
         let is_wrong = builder.op_const(Op::Compare(relation, Sign::Signed), operand, constant);
         let offset = builder.typed(Op::Extend(Sign::Signed), &[is_wrong], Type::I32);
-        let access = Access { address: Address::Local, element_bytes: 1, align: 1, volatile: false };
+        let access = Access { address: Address::Local, element_bytes: 1, align: 1, volatile: false, block: false };
         builder.typed(Op::Load(access), &[offset], Type::I8);
     }
 }

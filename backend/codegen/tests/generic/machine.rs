@@ -48,7 +48,7 @@ fn random_graph(rng: &mut Rng) -> Unit {
         let address = Address::Surface(cruller_abi::Surface::Arg(0));
         let offset = b.op_const(Op::Shl, lane, 2);
         b.with_results(
-            Op::Store(Access { address, element_bytes: 4, align: 4, volatile: false }),
+            Op::Store(Access { address, element_bytes: 4, align: 4, volatile: false, block: false }),
             &[offset, hash],
             &[],
         );

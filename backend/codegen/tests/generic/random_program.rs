@@ -554,7 +554,13 @@ impl<'a> Generator<'a> {
 }
 
 fn access(space: Space, ty: Type, align: u8) -> Access {
-    Access { address: Address::Pointer(space), element_bytes: ty.bits() as u8 / 8, align, volatile: false }
+    Access {
+        address: Address::Pointer(space),
+        element_bytes: ty.bits() as u8 / 8,
+        align,
+        volatile: false,
+        block: false,
+    }
 }
 
 fn either(operand: Operand, a: Pointer, b: Pointer) -> Pointer {

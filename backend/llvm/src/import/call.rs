@@ -45,6 +45,8 @@ impl<'c> Importer<'_, '_, 'c> {
                 (Primitive::GroupScratch, Some(per_item), Some(more)) => {
                     return Ok(smallvec![self.group_scratch(per_item * u64::from(GROUP_ITEMS) + more)?]);
                 }
+                (Primitive::BufferBlock(direction), ..) => return self.buffer_block(direction, &args),
+                (Primitive::ImageRegion(direction), ..) => return self.image_region(direction, &args),
                 (Primitive::Handle | Primitive::Divisor, ..) => return self.parts(args[0]),
                 (Primitive::Fence, flags, _) => {
                     let flags = flags.unwrap_or(LOCAL_FENCE | GLOBAL_FENCE | IMAGE_FENCE);

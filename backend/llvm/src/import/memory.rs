@@ -28,7 +28,10 @@ impl<'c> Importer<'_, '_, 'c> {
         let align = inst.alignment().min(128) as u8;
         // An atomic access must reach memory each time, as a volatile one must.
         let volatile = inst.is(Opcode::LLVMAtomicCmpXchg) || inst.is_volatile() || inst.is_atomic_access();
-        Ok(Place { pointer: self.scalar(pointer)?, access: Access { address, element_bytes: 4, align, volatile } })
+        Ok(Place {
+            pointer: self.scalar(pointer)?,
+            access: Access { address, element_bytes: 4, align, volatile, block: false },
+        })
     }
 
     fn within(&mut self, place: &Place, offset: u64, element: Type) -> (Operand, Access) {

@@ -3,6 +3,7 @@
 //! Every LLVM value becomes a list of scalars, as [`layout`] says, and every phi a list of block parameters.
 
 mod arithmetic;
+mod blocks;
 mod call;
 mod function;
 mod image;
@@ -23,7 +24,7 @@ use cruller_codegen::ir::Unit;
 use function::Importer;
 use variables::{ProgramVariables, UnitVariables};
 
-/// A kernel that asks about its sub-groups' size, and requires none, gets `usual_width`.
+/// A kernel that depends on its sub-groups' size, and requires none, gets `usual_width`.
 pub fn import(module: &Module, usual_width: u8) -> Result<(Vec<Unit>, ProgramData), String> {
     let graph = CallGraph::new(module)?;
     let (program, data) = ProgramVariables::lay_out(module)?;
@@ -43,7 +44,7 @@ fn import_kernel<'c>(
 ) -> Result<Unit, String> {
     let mut signature = signature::read(module, kernel)?;
     let sources = graph.reachable_from(kernel);
-    let asks_width = |call| matches!(Primitive::called_by(call), Some(Primitive::SubGroupSize));
+    let asks_width = |call| Primitive::called_by(call).is_some_and(Primitive::depends_on_width);
     if sources.iter().flat_map(|&source| instructions(source)).any(asks_width) {
         signature.sub_group_size.get_or_insert(usual_width);
     }

@@ -96,6 +96,7 @@ spell!(AtomicOp:
 spell!(ImageOp:
     "sample" Sample, "load" Load, "store" Store, "fence" Fence,
     "load_block" LoadBlock(bytes), "store_block" StoreBlock(bytes),
+    "load_region" LoadRegion(region), "store_region" StoreRegion(region),
 );
 spell!(SubGroupOp: "ballot" Ballot, "shuffle" Shuffle, "reduce" Reduce(reduction),);
 spell!(Reduction:
@@ -133,7 +134,7 @@ spell!(Op:
     "load" Load(access), "store" Store(access), "atomic" Atomic(operation, access),
     "fence" Fence { local, global }, "barrier" Barrier,
     "image" Image(operation), "image_property" ImageProperty(property),
-    "launch" Launch(value), "local_id" LocalId(dimension), "group_id" GroupId(dimension),
+    "launch" Launch(value), "local_id" LocalId(dimension), "group_id" GroupId(dimension), "lane" Lane,
     "first_lane" FirstLane, "sub_group" SubGroup(operation), "call" Call(callee),
 );
 
@@ -147,11 +148,22 @@ impl Spelling for FunctionId {
     }
 }
 
+impl Spelling for ImageRegion {
+    fn write(&self, words: &mut Vec<String>) {
+        [self.element_bytes, self.width, self.height].iter().for_each(|number| number.write(words));
+    }
+
+    fn read(words: &mut Words) -> Option<Self> {
+        Some(Self { element_bytes: u8::read(words)?, width: u8::read(words)?, height: u8::read(words)? })
+    }
+}
+
 impl Spelling for Access {
     fn write(&self, words: &mut Vec<String>) {
         self.address.write(words);
         words.extend([format!("b{}", self.element_bytes), format!("a{}", self.align)]);
         words.extend(self.volatile.then(|| "volatile".into()));
+        words.extend(self.block.then(|| "block".into()));
     }
 
     fn read(words: &mut Words) -> Option<Self> {
@@ -160,6 +172,7 @@ impl Spelling for Access {
             element_bytes: words.next()?.strip_prefix('b')?.parse().ok()?,
             align: words.next()?.strip_prefix('a')?.parse().ok()?,
             volatile: words.next_if_eq(&"volatile").is_some(),
+            block: words.next_if_eq(&"block").is_some(),
         })
     }
 }

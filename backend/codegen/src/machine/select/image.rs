@@ -21,6 +21,8 @@ impl Selector<'_, '_> {
             ImageOp::Store => self.write_texel(&args),
             ImageOp::LoadBlock(bytes) => self.read_block(bytes, &args, &inst.results),
             ImageOp::StoreBlock(bytes) => self.write_block(bytes, &args),
+            ImageOp::LoadRegion(region) => self.read_region(region, &args, &inst.results),
+            ImageOp::StoreRegion(region) => self.write_region(region, &args),
             ImageOp::Fence => self.image_fence(),
         }
     }

@@ -7,12 +7,15 @@
 //! as a negated or narrow operand. Users take the view if they can; what no one reads in the end is removed.
 
 mod arithmetic;
+mod buffer_block;
 mod dead;
 mod flags;
 mod floats;
 mod image;
 mod image_block;
+mod image_region;
 mod memory;
+mod rows;
 mod sources;
 mod staging;
 mod sub_group;
@@ -21,7 +24,7 @@ mod words;
 use super::Target;
 use super::inst::{Arg, Exec, File, GROUP_LANES, Inst, Op, Place, Reach, Routine};
 use super::interface::Interface;
-use crate::analysis::{Span, Spans, ValueFacts, Writes};
+use crate::analysis::{Span, Spans, ValueFacts, Writes, shuffled};
 use crate::flow::{Structure, Uniformity};
 use crate::ir::{self, Block, BlockId, Edge, Function, Operand, Sign, Terminator, Value};
 use cruller_abi::Signature;
@@ -104,9 +107,10 @@ pub fn select<'a>(analysed: &'a Analysed, target: &Target<'a>, packs_words: bool
         insts: Vec::new(),
         flags: Flags::new(target.simd),
         constants: Constants::new(source, source.name == target.signature.name),
+        is_shuffled: shuffled(source),
         packed_copies: Vec::new(),
         to_pack_early: sub_group::to_pack_early(analysed),
-        early_copies: FxHashMap::default(),
+        early_copies: Vec::new(),
         early_edges: FxHashMap::default(),
     };
     for block in source.block_ids() {
@@ -165,11 +169,13 @@ struct Selector<'a, 't> {
     insts: Vec<Inst>,
     flags: Flags,
     constants: Constants,
+    /// By value.
+    is_shuffled: Vec<bool>,
     /// Lane values of this block with their copies in thread registers, the most recently read first.
     packed_copies: Vec<(Arg, Arg)>,
     /// Values to copy so at the end of their own block, the last block first.
     to_pack_early: Vec<(BlockId, Value)>,
-    early_copies: FxHashMap<Value, Arg>,
+    early_copies: Vec<(Arg, Arg)>,
     /// The edges of empty arms, whose arguments were prepared ahead of the branch.
     early_edges: FxHashMap<BlockId, Edge>,
 }
@@ -214,6 +220,7 @@ impl<'a> Selector<'a, '_> {
             ir::Op::LocalId(dimension) => {
                 self.define_narrow(inst.results[0], self.target.interface.local_id(dimension, self.target.simd));
             }
+            ir::Op::Lane => self.lane(inst.results[0]),
             ir::Op::Bitcast => self.define_as(inst.results[0], self.register(inst.args[0])),
             ir::Op::Compare(..) | ir::Op::FCompare(_) => self.compare(inst),
             op if op.is_pure() && (self.is_double(inst.results[0]) || self.is_double(inst.args[0])) => {
@@ -227,6 +234,7 @@ impl<'a> Selector<'a, '_> {
             ir::Op::Select => self.choose(inst),
             ir::Op::SubGroup(operation) => self.sub_group(inst, operation),
             ir::Op::FirstLane => self.first_lane(inst),
+            ir::Op::Load(access) | ir::Op::Store(access) if access.block => self.buffer_block(inst, access),
             ir::Op::Load(access) | ir::Op::Store(access) | ir::Op::Atomic(_, access) => self.access(inst, access),
             ir::Op::Fence { local, global } => self.fence(local, global),
             ir::Op::Image(operation) => self.image(inst, operation),

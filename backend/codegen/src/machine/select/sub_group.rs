@@ -44,17 +44,27 @@ pub(super) fn to_pack_early(Analysed { function, structure, uniformity, .. }: &A
 impl Selector<'_, '_> {
     pub(super) fn pack_early(&mut self) {
         while let Some((_, value)) = self.to_pack_early.pop_if(|&mut (home, _)| home == self.block) {
-            let copy = self.packed(self.register(value.into()));
-            self.early_copies.insert(value, copy);
+            let original = self.register(value.into());
+            let copy = self.packed(original);
+            self.early_copies.push((original, copy));
         }
     }
 
-    fn early_copy(&self, operand: Operand) -> Option<Arg> {
-        let value = operand.value()?;
-        match self.usage[value.index()].definition {
-            Some((_, inst)) if inst.op == ir::Op::Bitcast => self.early_copy(inst.args[0]),
-            _ => self.early_copies.get(&value).copied(),
+    /// A vector immediate holds the first eight numbers, and each step doubles them.
+    pub(super) fn lane(&mut self, result: Value) {
+        let registers = self.temporary(File::Registers((2 * u32::from(self.target.simd)).div_ceil(GRF_BYTES)));
+        let numbers = Arg { shape: Shape::packed(2), ..registers.typed(Type::UW) };
+        self.insts.push(Inst::alu(
+            Opcode::Mov,
+            Exec::Thread(8),
+            numbers,
+            &[Arg::immediate(0x7654_3210).typed(Type::V)],
+        ));
+        for known in [8, 16].into_iter().filter(|&known| known < self.target.simd) {
+            let (next, step) = (numbers.plus(2 * u32::from(known)), Arg::immediate(known.into()).typed(Type::UW));
+            self.insts.push(Inst::alu(Opcode::Add, Exec::Thread(known), next, &[numbers, step]));
         }
+        self.alu(Opcode::Mov, Arg::lanes(result), &[numbers]);
     }
 
     pub(super) fn sub_group(&mut self, inst: &ir::Inst, operation: SubGroupOp) {
@@ -78,6 +88,16 @@ impl Selector<'_, '_> {
         self.with_scratch_flag(Inst::new(Op::FirstLane, Exec::LANES, &[Arg::scalar(result)], &[packed]));
     }
 
+    /// A scalar for a value that all lanes share, though the analysis may not see it.
+    pub(super) fn shared_by_lanes(&mut self, value: Arg) -> Arg {
+        if value.is_scalar() {
+            return value;
+        }
+        let (packed, shared) = (self.packed(value), self.temporary(File::Scalar));
+        self.with_scratch_flag(Inst::new(Op::FirstLane, Exec::LANES, &[shared], &[packed]));
+        shared
+    }
+
     fn packed_registers(&mut self) -> Arg {
         let registers = File::Registers(4 * u32::from(self.target.simd) / GRF_BYTES);
         Arg { shape: Shape::packed(4), ..self.temporary(registers) }
@@ -91,13 +111,16 @@ impl Selector<'_, '_> {
             self.alu(Opcode::Mov, copy, &[value]);
             copy
         });
-        self.packed_copies.insert(0, (value, copy));
-        self.packed_copies.truncate(KEPT);
+        self.remember_packed(value, copy);
         copy
     }
 
+    pub(super) fn remember_packed(&mut self, value: Arg, copy: Arg) {
+        self.packed_copies.insert(0, (value, copy));
+        self.packed_copies.truncate(KEPT);
+    }
+
     fn shuffle(&mut self, result: ir::Value, value: Operand, lane: Operand) {
-        let early = self.early_copy(value);
         let (dst, value, lane) = (self.own_register(result), self.register(value), self.register(lane));
         if value.is_scalar() {
             return if dst.is_scalar() {
@@ -106,6 +129,8 @@ impl Selector<'_, '_> {
                 _ = self.alu(Opcode::Mov, dst, &[value])
             };
         }
+        // A bitcast has the register of its operand, and so finds that one's copy.
+        let early = self.early_copies.iter().rfind(|&&(original, _)| original == value).map(|&(_, copy)| copy);
         let packed = early.unwrap_or_else(|| self.packed(value));
         if let Some(lane) = lane.bits() {
             let dword = packed.plus(4 * (lane % u32::from(self.target.simd)));

@@ -65,10 +65,26 @@ impl Simplifier<'_> {
                     substitution.insert(low, results[0]);
                     substitution.insert(carry, results[1]);
                 }
+                [result]
+                    if inst.op == Op::SubGroup(SubGroupOp::Shuffle)
+                        && let Some((field @ Op::Extract { .. }, [whole, ..])) = self.expression(inst.args[0]) =>
+                {
+                    substitution.insert(result, self.shuffle_field(field, whole, inst.args[1]));
+                }
                 _ => self.function[block].insts.push(inst),
             }
         }
         self.function[block].terminator.operands_mut().for_each(|arg| *arg = substitution.resolve(*arg));
+    }
+
+    /// Shuffles the dword that holds a narrow value. An extension ahead of the shuffle would run in the active lanes
+    /// alone, and lose [what the others computed](crate::analysis::shuffles).
+    fn shuffle_field(&mut self, field: Op, whole: Operand, lane: Operand) -> Operand {
+        let shuffled = self.function.new_value(Type::I32);
+        self.facts.push(shuffled, Facts::unknown(Type::I32));
+        self.expressions.push(None);
+        self.function[self.block].insts.push(Inst::new(Op::SubGroup(SubGroupOp::Shuffle), &[whole, lane], &[shuffled]));
+        self.emit(field, &[shuffled.into()], Type::I32)
     }
 
     pub(super) fn type_of(&self, operand: Operand) -> Type {

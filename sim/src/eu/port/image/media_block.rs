@@ -1,7 +1,7 @@
 //! Rectangles of bytes in a 2D surface, whatever the execution mask (IGC `MEDIA_LD.md`; Broxton PRM vol. 2c).
 //!
-//! The manual counts such a surface's width in dwords. Intel's driver leaves it in texels for its sub-group block
-//! functions, so the model takes the format's.
+//! The surface's width counts dwords, whatever its format (Sandy Bridge PRM vol. 4 part 1, SURFACE_STATE). The format
+//! gives the size of the texels that an edge repeats.
 
 use cruller_isa::inst::GRF_BYTES;
 use cruller_isa::message::Access;
@@ -26,8 +26,9 @@ pub fn execute(access: Access, surface: u8, count: u8, send: &Delivery, register
         "a block write that is not made of whole dwords is not modelled"
     );
 
-    let texel_bytes = i64::from(texels.image.layout.format.bytes());
-    let [columns, rows, _] = texels.extent.map(i64::from);
+    let texel_bytes = i64::from(texels.image.layout.format.bytes().min(4));
+    let [dwords, rows, _] = texels.extent.map(i64::from);
+    let columns = 4 * dwords / texel_bytes;
     for (row, column) in (0..height).flat_map(|row| (0..width).map(move |column| (row, column))) {
         let (x, y) = (i64::from(left as i32) + i64::from(column), i64::from(top as i32) + i64::from(row));
         // Reads outside the surface repeat the texels of its edge, and writes vanish.
