@@ -243,5 +243,5 @@ fn media_blocks_take_the_width_for_dwords() {
     it.message = ImageMessage::MediaBlock { access: Access::Read, surface: 1, registers: 1 };
     it.header[..3].copy_from_slice(&[0, 0, 1 << 16 | 15]);
     let last_byte = f32::from_le_bytes([2f32.to_le_bytes()[3]; 4]);
-    assert_eq!(it.reds(), [1.0, 2.0, last_byte, last_byte].repeat(2));
+    assert_eq!(it.reds(), [1.0, 2.0, last_byte, last_byte, 1.0, 2.0, last_byte, last_byte]);
 }
