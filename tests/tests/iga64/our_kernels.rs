@@ -127,3 +127,20 @@ fn random_kernels() {
     let refused = check("random kernels", &sources.collect::<Vec<_>>());
     assert!(refused.iter().all(|log| log.contains(" on icl: ") && log.contains("double")), "{refused:#?}");
 }
+
+#[test]
+fn blocks_of_sub_groups() {
+    let source = |text: &str, options: &str| Source {
+        name: "k.cl".into(),
+        text: text.into(),
+        options: options.into(),
+        debug: "",
+    };
+    let padded =
+        "-DV=ushort4 -DS=us4 -DWIDTH=16 -DCOLUMNS=10 -DROWS=5 -DREAD_ACCESS=read_only -DWRITE_ACCESS=write_only";
+    let sources = [
+        source(include_str!("../../../utests/kernels/sub_group_block_pointers.cl"), ""),
+        source(include_str!("../../../utests/kernels/media_blocks.cl"), padded),
+    ];
+    assert_eq!(check("blocks", &sources), NONE);
+}

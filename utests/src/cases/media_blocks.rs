@@ -46,7 +46,11 @@ pub fn cases() -> Vec<Case> {
     let plain = PLAIN.map(|(element, shapes)| case("block", element, shapes.into()));
     let padded = PADDED.map(|(element, shapes)| case("padded", element, shapes.into()));
     let oversized = OVERSIZED.map(|(element, shapes)| case("oversized", element, shapes.into()));
-    [&plain[..], &padded, &oversized, &[Case::generated("sub_group.media_refusals".into(), refusals)]].concat()
+    let others = [
+        Case::generated("sub_group.media_edges".into(), edges_of_chosen_images),
+        Case::generated("sub_group.media_refusals".into(), refusals),
+    ];
+    [&plain[..], &padded, &oversized, &others].concat()
 }
 
 fn region(it: &Fixture, (ty, size, suffix, channel): Element, [lanes, count, width, height]: Shape) -> Result<()> {
@@ -97,6 +101,34 @@ fn region(it: &Fixture, (ty, size, suffix, channel): Element, [lanes, count, wid
             .with_context(|| format!("writing at {at:?}"))?;
     }
     Ok(())
+}
+
+/// Each image must be bound for its own kind of access, also where only a run tells which image a block reads.
+fn edges_of_chosen_images(it: &Fixture) -> Result<()> {
+    it.require("cl_intel_media_block_io")?;
+    it.require_cruller()?;
+    let source = "kernel __attribute__((intel_reqd_sub_group_size(8)))
+        void k(global uint *out, image2d_t first, image2d_t second, image2d_t sampled) {
+            uint bytes = BLOCK(get_group_id(0) ? second : first);
+            out[get_global_id(0)] = bytes << 8 | read_imageui(TEXELS, (int2)(get_local_id(0), 0)).x;
+        }";
+    let shape = ImageShape::new(CL_MEM_OBJECT_IMAGE2D, [8, 1, 1]);
+    let contents = [1, 2, 3].map(|seed| random::<u8>(seed, 8));
+    let image = |bytes: &Vec<u8>| -> Result<_> {
+        let image = it.context.image(CL_MEM_READ_ONLY, [CL_R, CL_UNSIGNED_INT8], shape, None)?;
+        it.queue.write_image(&image, image.whole(), bytes)?;
+        Ok(image)
+    };
+    let images = contents.iter().map(image).collect::<Result<Vec<_>>>()?;
+    let media = "intel_sub_group_media_block_read_uc((int2)(4,0),8,1,image)";
+    let build = |block, texels| it.context.build(source, &format!("-DBLOCK(image)={block} -DTEXELS={texels}"));
+    for block in [media, "intel_sub_group_block_read_uc(image,(int2)(4,0))"] {
+        let (kernel, range) = (build(block, "sampled")?.kernel("k")?, NdRange::grouped([16], [8]));
+        let found: Vec<u32> = it.compute(&kernel, 16, &[&images[0], &images[1], &images[2]], range)?;
+        let bytes = |item: usize| [contents[2][item % 8], contents[item / 8][(4 + item % 8).min(7)], 0, 0];
+        expect_equal(&found, (0..16).map(bytes).map(u32::from_le_bytes)).context(block)?;
+    }
+    expect_error(build(media, "(get_group_id(1)?sampled:first)"), CL_BUILD_PROGRAM_FAILURE)
 }
 
 fn refusals(it: &Fixture) -> Result<()> {
