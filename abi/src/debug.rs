@@ -27,6 +27,7 @@ macro_rules! debug_flags {
 debug_flags! {
     help "help" "List these flags",
     errors "errors" "Print the cause of each OpenCL error on stderr",
+    launches "launches" "Print each kernel that is enqueued, with its sizes, on stderr",
     record "record" "Record submissions in the working directory, for `cruller replay`",
     verify "verify" "Verify the IR after every pass and check the register allocation",
     simd8 "simd8" "Compile at SIMD8 where the work-group size allows",

@@ -12,6 +12,7 @@ use crate::program::{Program, not_built};
 use crate::queue::Queue;
 use crate::raw::{Handle, ListOut};
 use crate::sampler::Sampler;
+use crate::settings::{self, DEBUG};
 use cruller_abi::{Arg, ArgKind, ImageAccess};
 use cruller_runtime::{self as runtime, ArgValue, Command, Limits, NdRange};
 use opencl_sys::*;
@@ -132,6 +133,10 @@ pub fn launch(call: Enqueue, kind: cl_command_type, kernel: &Object<Kernel>, siz
     call.check_context(&kernel.program.context, "kernel")?;
     let range = nd_range(kernel, sizes)?;
     let launch = kernel.runtime.launch(range)?;
+    if DEBUG.launches {
+        let (name, NdRange { global, local, .. }) = (&kernel.runtime.compiled().signature.name, range);
+        settings::print(format_args!("launch {name} over {global:?} in groups of {local:?}"));
+    }
     // Since OpenCL 2.1, an empty NDRange is valid and does nothing.
     call.command(kind, if range.global.contains(&0) { Command::Nothing } else { Command::Launch(launch) })
 }
