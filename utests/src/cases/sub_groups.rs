@@ -40,9 +40,42 @@ pub fn cases() -> Vec<Case> {
     });
     let others = [
         Case::generated("sub_group.queries".into(), queries),
+        Case::generated("sub_group.crowded".into(), crowded),
         Case::generated("sub_group.short_ballots".into(), short_ballots),
     ];
     each.chain(WIDTHS.map(idle)).chain(narrow).chain(others).collect()
+}
+
+/// More results of broadcasts and reductions are alive at once than a thread has dwords.
+fn crowded(it: &Fixture) -> Result<()> {
+    const ROWS: usize = 72;
+    const WIDTH: usize = 16;
+    it.require("cl_intel_subgroups")?;
+    it.require("cl_intel_required_subgroup_size")?;
+    let row = |row: usize| {
+        let broadcasts = (0..WIDTH).map(move |lane| format!("sub_group_broadcast(in[{row} * {WIDTH} + lane], {lane})"));
+        broadcasts.chain([format!("sub_group_reduce_add(in[{row} * {WIDTH} + lane])")])
+    };
+    let results: Vec<String> = (0..ROWS).flat_map(row).collect();
+    let steps = (0..results.len())
+        .chain((0..results.len()).rev())
+        .map(|index| format!("x = rotate(x, 5u) + shared[{index}];\n"));
+    let source = format!(
+        "kernel __attribute__((intel_reqd_sub_group_size({WIDTH}))) void k(global uint *out, global const uint *in) {{
+            uint lane = get_sub_group_local_id(), x = lane, shared[] = {{ {} }};
+            {}
+            out[lane] = x;
+        }}",
+        results.join(",\n"),
+        steps.collect::<String>()
+    );
+    let input: Vec<u32> = random::<u16>(1, ROWS * WIDTH).into_iter().map(u32::from).collect();
+    let (kernel, range) = (it.kernel(&source, "k")?, NdRange::grouped([WIDTH], [WIDTH]));
+    let found: Vec<u32> = it.compute(&kernel, WIDTH, &[&it.context.buffer_from(&input)?], range)?;
+    let shared: Vec<u32> = input.chunks(WIDTH).flat_map(|row| row.iter().copied().chain([row.iter().sum()])).collect();
+    let mix =
+        |lane| shared.iter().chain(shared.iter().rev()).fold(lane, |x: u32, &it| x.rotate_left(5).wrapping_add(it));
+    expect_equal(&found, (0..WIDTH as u32).map(mix))
 }
 
 /// The specification leaves this open. OpenCV relies on what Intel's driver does at the two narrower sizes.

@@ -34,6 +34,7 @@ impl Uniformity {
                 // Only a block's parameters can learn something from a later block.
                 for inst in &block.insts {
                     let varies = match inst.op {
+                        Op::SubGroup(_) if !find_uniform => true,
                         Op::SubGroup(SubGroupOp::Shuffle) => facts.varies(inst.args[1]),
                         Op::Launch(_) | Op::GroupId(_) | Op::FirstLane | Op::SubGroup(_) => false,
                         Op::LocalId(_) | Op::Lane | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,

@@ -149,6 +149,14 @@ impl<'a> Usage<'a> {
             }
             block.terminator.operands().for_each(|operand| note(&mut usage, operand, position));
         }
+        // A bitcast leaves its result in its operand's register.
+        let insts = function.blocks.iter().flat_map(|block| &block.insts);
+        for cast in insts.rev().filter(|inst| inst.op == ir::Op::Bitcast) {
+            if let Some(source) = cast.args[0].value() {
+                usage[source.index()].last_use =
+                    usage[source.index()].last_use.max(usage[cast.results[0].index()].last_use);
+            }
+        }
         usage
     }
 }

@@ -72,10 +72,24 @@ impl Selector<'_, '_> {
         match operation {
             SubGroupOp::Ballot => {
                 let truth = self.in_register(self.register(operand));
-                self.with_scratch_flag(Inst::new(Op::Ballot, Exec::LANES, &[Arg::scalar(result)], &[truth]));
+                self.define_shared(result, |this, dst| {
+                    this.with_scratch_flag(Inst::new(Op::Ballot, Exec::LANES, &[dst], &[truth]));
+                });
             }
             SubGroupOp::Shuffle => self.shuffle(result, operand, inst.args[1]),
-            SubGroupOp::Reduce(reduction) => self.reduce(result, operand, reduction),
+            SubGroupOp::Reduce(reduction) => {
+                self.define_shared(result, |this, dst| this.reduce(dst, operand, reduction))
+            }
+        }
+    }
+
+    /// Has a scalar computed. Where such values would crowd the lanes out, the result is a lane value.
+    fn define_shared(&mut self, result: Value, compute: impl FnOnce(&mut Self, Arg)) {
+        let own = self.own_register(result);
+        let scalar = if own.is_scalar() { own } else { self.temporary(File::Scalar) };
+        compute(self, scalar);
+        if scalar != own {
+            self.alu(Opcode::Mov, own, &[scalar]);
         }
     }
 
@@ -133,8 +147,12 @@ impl Selector<'_, '_> {
         let early = self.early_copies.iter().rfind(|&&(original, _)| original == value).map(|&(_, copy)| copy);
         let packed = early.unwrap_or_else(|| self.packed(value));
         if let Some(lane) = lane.bits() {
-            let dword = packed.plus(4 * (lane % u32::from(self.target.simd)));
-            return self.define_from_register(result, Arg { shape: Shape::SCALAR, ..dword });
+            let dword = Arg { shape: Shape::SCALAR, ..packed.plus(4 * (lane % u32::from(self.target.simd))) };
+            return if dst.is_scalar() {
+                self.define_from_register(result, dword)
+            } else {
+                _ = self.alu(Opcode::Mov, dst, &[dword])
+            };
         }
         let offset = self.temporary_like(dst);
         self.alu(Opcode::Shl, offset, &[lane, Arg::immediate(2)]);
@@ -143,7 +161,7 @@ impl Selector<'_, '_> {
     }
 
     /// Inactive lanes get the identity. Then the upper half is combined into the lower until one dword is left.
-    fn reduce(&mut self, result: ir::Value, operand: Operand, reduction: Reduction) {
+    fn reduce(&mut self, result: Arg, operand: Operand, reduction: Reduction) {
         let integer = super::sources::dword;
         let (opcode, condition, ty, identity) = match reduction {
             Reduction::Add => (Opcode::Add, None, Type::D, 0),
@@ -168,7 +186,7 @@ impl Selector<'_, '_> {
         self.alu(Opcode::Mov, all, &[self.register(operand)]);
         for half in (0..simd.ilog2()).rev().map(|step| 1u8 << step) {
             let lower = if half == 1 { Arg { shape: Shape::SCALAR, ..all } } else { all }.typed(ty);
-            let dst = if half == 1 { Arg::scalar(result).typed(ty) } else { lower };
+            let dst = if half == 1 { result.typed(ty) } else { lower };
             let combine = Inst::alu(opcode, Exec::Thread(half), dst, &[lower, lower.plus(4 * u32::from(half))]);
             self.insts.push(Inst { condition: condition.map(|condition| (condition, Flag(0))), ..combine });
         }
