@@ -23,7 +23,7 @@ pub use panics::silence_panics;
 use cruller_abi::binary::BinaryType;
 use cruller_abi::options::Flags;
 use cruller_abi::protocol::{Dump, Failure, Input, Request, Response};
-use cruller_abi::{Kernel, Program, ProgramData};
+use cruller_abi::{Kernel, Program, ProgramData, Signature};
 use cruller_codegen::{Compilation, ir::Unit};
 use cruller_isa::Device;
 use inkwell::context::Context;
@@ -34,9 +34,6 @@ use std::sync::LazyLock;
 
 /// The stack of a compiling thread. LLVM and the back end recurse on the depth of expressions and of control flow.
 pub const STACK_BYTES: usize = 256 << 20;
-
-/// Most kernels fit the registers at this width, and Intel's programs are written for it.
-const USUAL_SUB_GROUP_SIZE: u8 = 16;
 
 /// A program that is ready for the back end.
 pub struct Imported {
@@ -107,11 +104,18 @@ pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported,
         if request.dump == Some(Dump::Llvm) {
             response.dump.push((None, module.text()));
         }
-        import::import(&module, request.debug.simd().unwrap_or(USUAL_SUB_GROUP_SIZE))
+        import::import(&module, &|signature| request.debug.simd().unwrap_or(usual_sub_group_size(signature, device)))
     })
     .map_err(|error| report(response, &error, Failure::Build))?;
     units.iter_mut().for_each(|unit| unit.signature.allows_partial_groups = allows_partial_groups);
     Ok(Imported { units, data, bitcode })
+}
+
+/// Most kernels fit the registers at 16. But programs take the lanes of a sub-group to lie in one row of their group.
+fn usual_sub_group_size(signature: &Signature, device: Device) -> u8 {
+    let Some([columns, rows, slices]) = signature.required_group_size else { return 16 };
+    let threads_of_8 = (columns / 8).saturating_mul(rows).saturating_mul(slices);
+    if columns % 16 == 8 && rows > 1 && threads_of_8 <= device.max_threads_per_group() { 8 } else { 16 }
 }
 
 /// The request's input as one module, before any pass.

@@ -19,13 +19,13 @@ pub use signature::{group_size, required_sub_group_size};
 use crate::call_graph::CallGraph;
 use crate::llvm::{Function, Module, Value, instructions};
 use crate::primitive::Primitive;
-use cruller_abi::ProgramData;
+use cruller_abi::{ProgramData, Signature};
 use cruller_codegen::ir::Unit;
 use function::Importer;
 use variables::{ProgramVariables, UnitVariables};
 
 /// A kernel that depends on its sub-groups' size, and requires none, gets `usual_width`.
-pub fn import(module: &Module, usual_width: u8) -> Result<(Vec<Unit>, ProgramData), String> {
+pub fn import(module: &Module, usual_width: &dyn Fn(&Signature) -> u8) -> Result<(Vec<Unit>, ProgramData), String> {
     let graph = CallGraph::new(module)?;
     let (program, data) = ProgramVariables::lay_out(module)?;
     let unit = |kernel| {
@@ -40,13 +40,13 @@ fn import_kernel<'c>(
     graph: &CallGraph<'c>,
     program: &ProgramVariables<'c>,
     kernel: Function<'c>,
-    usual_width: u8,
+    usual_width: &dyn Fn(&Signature) -> u8,
 ) -> Result<Unit, String> {
     let mut signature = signature::read(module, kernel)?;
     let sources = graph.reachable_from(kernel);
     let asks_width = |call| Primitive::called_by(call).is_some_and(Primitive::depends_on_width);
     if sources.iter().flat_map(|&source| instructions(source)).any(asks_width) {
-        signature.sub_group_size.get_or_insert(usual_width);
+        signature.sub_group_size = signature.sub_group_size.or(Some(usual_width(&signature)));
     }
     let mut variables = UnitVariables::lay_out(module, graph, program, &sources)?;
     let import = |&source| Importer::new(module, &signature, &mut variables, &sources, source)?.run();

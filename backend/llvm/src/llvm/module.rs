@@ -20,6 +20,7 @@ const GLOBAL_OPTIONS: &[&CStr] = &[
     c"cruller",
     c"-unroll-threshold=1200",
     c"-unroll-full-max-count=64",
+    c"-unroll-max-upperbound=16",
     c"-unroll-allow-peeling=false",
     c"-instcombine-code-sinking=false",
 ];

@@ -3,11 +3,13 @@
 //! To rotate a loop, LLVM visits all the code that its results reach. To count its turns, it visits all that its bound
 //! stems from.
 
-use crate::llvm::{Block, Function, Module, Opcode, Value};
+use crate::llvm::{AttributeLoc, Block, Function, Module, Opcode, Value, attribute_kind, instructions};
 use rustc_hash::FxHashSet;
 
 /// In one function.
 const MOST_LOOPS: usize = 100;
+/// Of an array that is worth more code to keep in registers.
+const MOST_ARRAY_BYTES: u64 = 128;
 
 pub fn passes(module: &Module) -> String {
     let headers: Vec<Vec<Block>> = module.definitions().map(headers).collect();
@@ -22,6 +24,23 @@ pub fn passes(module: &Module) -> String {
     } else {
         "loop-mssa(licm)".into()
     }
+}
+
+/// A loop that may end early has only a bound on its turns. Unrolls those in the functions that still keep a small array
+/// in memory, and tells whether there are such functions.
+pub fn unroll_to_bounds<'c>(module: &Module<'c>) -> bool {
+    let is_small_array =
+        |inst: Value<'c>| inst.is(Opcode::LLVMAlloca) && module.size_of(inst.allocated_type()) <= MOST_ARRAY_BYTES;
+    let (chosen, others): (Vec<_>, Vec<_>) = module.definitions().partition(|&function| {
+        instructions(function).into_iter().any(is_small_array) && (1..=MOST_LOOPS).contains(&headers(function).len())
+    });
+    if !chosen.is_empty() {
+        // LLVM 19 cannot be asked to run a pass on one function, but it passes over those with this mark.
+        others.iter().for_each(|&function| module.add_attribute(function, "optnone"));
+        module.run("function(loop-unroll<O2;upperbound;no-partial;no-runtime;no-peeling>)");
+        others.iter().for_each(|it| it.remove_enum_attribute(AttributeLoc::Function, attribute_kind("optnone")));
+    }
+    !chosen.is_empty()
 }
 
 /// The targets of backward branches, since clang and the inliner keep blocks in the order of the source.

@@ -101,7 +101,11 @@ fn optimize(module: &Module, settings: &Settings) -> Result<(), String> {
     run("instcombine<no-verify-fixpoint>,lower-constant-intrinsics,simplifycfg");
     run(&loops::passes(module));
     // Unrolling has made indices constant.
-    run("sroa,gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg");
+    run("sroa");
+    if loops::unroll_to_bounds(module) {
+        run("sroa");
+    }
+    run("gvn<no-pre>,instcombine<no-verify-fixpoint>,adce,simplifycfg");
     Ok(())
 }
 

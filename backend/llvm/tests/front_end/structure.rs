@@ -104,6 +104,31 @@ fn short_constant_loops_are_unrolled_and_their_arrays_become_values() {
 }
 
 #[test]
+fn a_loop_that_may_end_early_is_unrolled_only_beside_an_array() {
+    let program = import(
+        "kernel void with_array(global float *p, uint n) {
+            float t[24];
+            for (int i = 0; i < 24; i++) t[i] = p[i] * p[24];
+            for (uint i = 0; i < 12 & i != n; i++) p[i] = t[2 * i] + t[2 * i + 1];
+        }
+        kernel void without(global float *p, uint n) { for (uint i = 0; i < 12 & i != n; i++) p[i] += 1; }",
+    );
+    let stores = |unit| count(unit, |op| matches!(op, Op::Store(_)));
+    assert_eq!((program.units[0].private_bytes, stores(&program.units[0]), stores(&program.units[1])), (0, 12, 1));
+}
+
+#[test]
+fn sub_groups_stay_within_rows_of_eight() {
+    let size = |group: &str| {
+        let attribute = format!("__attribute__((reqd_work_group_size({group})))");
+        import(&format!("kernel {attribute} void k(global int *p) {{ *p = get_max_sub_group_size(); }}")).units[0]
+            .signature
+            .sub_group_size
+    };
+    assert_eq!(["8, 8, 1", "24, 2, 1", "16, 8, 1", "4, 8, 1", "40, 1, 1"].map(size), [8, 8, 16, 16, 16].map(Some));
+}
+
+#[test]
 fn only_what_is_marked_cold_or_large_and_repeated_stays_a_subroutine() {
     let steps = "x = x * x + 1; x ^= x >> 3;".repeat(200);
     let source = format!(
