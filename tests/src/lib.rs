@@ -20,6 +20,9 @@ pub use target::{Driver, EMULATED_FP64, Finished, Target, finish};
 
 pub const DEVICES: [&str; 12] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl", "icl", "ehl"];
 
+/// Debian's own, which is the one that sees Debian's packages.
+pub const PYTHON: &str = "/usr/bin/python3";
+
 /// Whether this is `./test --full`.
 pub fn is_full() -> bool {
     env::var_os("CRULLER_TEST_FULL").is_some_and(|value| !value.is_empty())

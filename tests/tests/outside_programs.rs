@@ -4,10 +4,7 @@
 
 use std::path::Path;
 
-use cruller_tests::{Driver, Target, check_suite, finish, is_full, piglit, shared};
-
-/// Debian's own, which is the one that sees its `python3-pyopencl`.
-const PYTHON: &str = "/usr/bin/python3";
+use cruller_tests::{Driver, PYTHON, Target, check_suite, finish, is_full, piglit, shared};
 
 fn name(file: &Path) -> String {
     file.file_name().unwrap().to_string_lossy().into_owned()

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cruller_abi::protocol::{Dump, Input, Request};
 use cruller_abi::worker::{self, Worker};
 use cruller_tests::fuzz::{self, Case};
-use cruller_tests::{Target, binary, iga, is_full, piglit, report, root, shared, utests};
+use cruller_tests::{DEVICES, Target, binary, iga, is_full, piglit, report, root, shared, utests};
 use rayon::prelude::*;
 
 use crate::device;
@@ -30,8 +30,12 @@ impl Source {
     }
 }
 
-/// Checks every kernel on skl and icl, and returns the sources that clang refuses. No other failure is accepted.
 fn check(suite: &str, sources: &[Source]) -> Vec<String> {
+    check_on(&["skl", "icl"], suite, sources)
+}
+
+/// Checks every kernel, and returns the sources that clang refuses. No other failure is accepted.
+fn check_on(devices: &[&str], suite: &str, sources: &[Source]) -> Vec<String> {
     let check_device = |name: &&str| {
         let (device, worker) = (device(name), Worker::new(binary(worker::EXECUTABLE)));
         let (mut kernels, mut instructions, mut refused) = (0, 0, Vec::new());
@@ -65,7 +69,7 @@ fn check(suite: &str, sources: &[Source]) -> Vec<String> {
         report(&format!("iga64 agrees on {instructions} instructions in {kernels} kernels of {suite} for {name}"));
         refused
     };
-    ["skl", "icl"].par_iter().flat_map(check_device).collect()
+    devices.par_iter().flat_map(check_device).collect()
 }
 
 fn read_all(paths: &[PathBuf]) -> Vec<Source> {
@@ -105,6 +109,53 @@ fn the_kernels_of_utest_run() {
     // A case may include a header that is gone by now, and Ice Lake has no doubles.
     refused.retain(|log| !(log.contains("file not found") || log.contains(" on icl: ") && log.contains("double")));
     assert_eq!(refused, NONE);
+}
+
+/// An application's file, which need not be UTF-8.
+fn packaged(path: &Path, options: &str) -> Source {
+    let text = String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned();
+    Source { name: path.display().to_string(), text, options: options.to_owned(), debug: "verify" }
+}
+
+#[test]
+fn darktables_kernels() {
+    const KERNELS: &str = "/usr/share/darktable/kernels";
+    if is_full() {
+        let list = std::fs::read_to_string(format!("{KERNELS}/programs.conf")).unwrap();
+        let files = list.split_whitespace().filter(|word| word.ends_with(".cl"));
+        let options = format!("-w -cl-fast-relaxed-math -DINTEL=1 -I{KERNELS}");
+        let sources: Vec<_> = files.map(|file| packaged(&Path::new(KERNELS).join(file), &options)).collect();
+        assert_eq!(check_on(&DEVICES, "darktable", &sources), NONE);
+    }
+}
+
+fn check_hashcats_kernels(count: usize) {
+    const KERNELS: &str = "/usr/share/hashcat/OpenCL";
+    let mut files = piglit::files_in(Path::new(KERNELS), &["cl"]);
+    files.retain(|file| {
+        file.file_name().unwrap().to_str().unwrap().get(1..6).is_some_and(|it| it.parse::<u32>().is_ok())
+    });
+    fastrand::Rng::with_seed(1).shuffle(&mut files);
+    let options = format!(
+        "-w -D KERNEL_STATIC -D INCLUDE_PATH={KERNELS} -D XM2S(x)=#x -D M2S(x)=XM2S(x) -D LOCAL_MEM_TYPE=1 -D VENDOR_ID=8 \
+         -D VECT_SIZE=1 -D DEVICE_TYPE=4 -D DGST_R0=0 -D DGST_R1=1 -D DGST_R2=2 -D DGST_R3=3 -D DGST_ELEM=16 \
+         -D KERN_TYPE=0 -D ATTACK_EXEC=11 -D ATTACK_KERN=3 -D ATTACK_MODE=3 -D FIXED_LOCAL_SIZE=8"
+    );
+    let sources: Vec<_> = files[..count].iter().map(|file| packaged(file, &options)).collect();
+    assert_eq!(check_on(&["skl", "hsw"], "hashcat", &sources), NONE);
+}
+
+#[test]
+fn some_of_hashcats_kernels() {
+    if is_full() {
+        check_hashcats_kernels(5);
+    }
+}
+
+#[test]
+#[ignore = "takes over ten minutes"]
+fn a_hundred_of_hashcats_files() {
+    check_hashcats_kernels(100);
 }
 
 #[test]
