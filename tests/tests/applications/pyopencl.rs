@@ -12,6 +12,8 @@ fn run(module: &str) -> Vec<(String, Outcome)> {
     command.args(["-m", "pytest", "-p", "no:cacheprovider", "-rpfE", "--tb=no", &format!("{TESTS}/test_{module}.py")]);
     // Its tests build the same kernels over and over.
     command.env("CRULLER_CACHE", user.home.path()).env("PYOPENCL_TEST", "cruller").env("PYTHONDONTWRITEBYTECODE", "1");
+    // With AVX-512, numpy's own `arctan` uses up the tests' tolerance.
+    command.env("NPY_DISABLE_CPU_FEATURES", "AVX512F AVX512CD AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL");
     let finished = finish(command.env_remove("CRULLER_DEBUG").env("COLUMNS", "1000"));
     let has_ended = matches!(finished.status.code(), Some(0 | 1));
     assert!(has_ended && !finished.walkers.is_empty(), "{}", finished.failure(module));
