@@ -94,7 +94,7 @@ fn place_text(place: Place, ty: Type) -> String {
         Place::Direct { reg, byte } => {
             // These registers count subregisters in their own unit, whatever the type.
             let unit = match reg {
-                Reg::State | Reg::Control | Reg::Notification | Reg::Timestamp => 4,
+                Reg::Control | Reg::Notification | Reg::Timestamp => 4,
                 _ => ty.bytes(),
             };
             format!("{reg}.{}", u32::from(byte) / unit)

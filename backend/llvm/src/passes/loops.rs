@@ -3,7 +3,7 @@
 //! To rotate a loop, LLVM visits all the code that its results reach. To count its turns, it visits all that its bound
 //! stems from.
 
-use crate::llvm::{AttributeLoc, Block, Function, Module, Opcode, Value, attribute_kind, instructions};
+use crate::llvm::{AttributeLoc, Block, Function, Module, Opcode, Value, attribute_kind, block_instructions};
 use rustc_hash::FxHashSet;
 
 /// In one function.
@@ -32,7 +32,8 @@ pub fn unroll_to_bounds<'c>(module: &Module<'c>) -> bool {
     let is_small_array =
         |inst: Value<'c>| inst.is(Opcode::LLVMAlloca) && module.size_of(inst.allocated_type()) <= MOST_ARRAY_BYTES;
     let (chosen, others): (Vec<_>, Vec<_>) = module.definitions().partition(|&function| {
-        instructions(function).into_iter().any(is_small_array) && (1..=MOST_LOOPS).contains(&headers(function).len())
+        let mut entry = function.get_first_basic_block().into_iter().flat_map(block_instructions);
+        entry.any(is_small_array) && (1..=MOST_LOOPS).contains(&headers(function).len())
     });
     if !chosen.is_empty() {
         // LLVM 19 cannot be asked to run a pass on one function, but it passes over those with this mark.

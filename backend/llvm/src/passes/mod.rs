@@ -99,9 +99,8 @@ fn optimize(module: &Module, settings: &Settings) -> Result<(), String> {
     };
     run("sroa,early-cse");
     run("instcombine<no-verify-fixpoint>,lower-constant-intrinsics,simplifycfg");
-    run(&loops::passes(module));
-    // Unrolling has made indices constant.
-    run("sroa");
+    // Unrolling makes indices constant.
+    run(&format!("{},sroa", loops::passes(module)));
     if loops::unroll_to_bounds(module) {
         run("sroa");
     }

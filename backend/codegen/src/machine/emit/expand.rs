@@ -336,7 +336,9 @@ impl Expander<'_> {
     pub fn start_thread(&mut self, private_bytes_per_thread: u32, uses_local_memory: bool) {
         let device = self.target.device;
         if device.errata.kernel_sets_slm_index && uses_local_memory {
-            self.push_unmasked(Opcode::Mov, 1, Dst::reg(Reg::State, 4, Type::UW), &[Src::scalar(2, Type::UW)]);
+            // Intel's assembler asks for the switch, which Mesa leaves out.
+            let copy = Instruction::mov(1, Dst::reg(Reg::State, 4, Type::UW), Src::scalar(2, Type::UW));
+            self.out.push(copy.no_mask().switching());
         }
         if private_bytes_per_thread == 0 {
             return;

@@ -11,18 +11,37 @@ use cruller_isa::{Device, DistanceLoad, NATIVE_BYTES};
 
 pub enum Node {
     Code(Vec<Instruction>),
-    If { predicate: Predicate, divergent: bool, then: Vec<Node>, otherwise: Vec<Node> },
-    Loop { divergent: bool, body: Vec<Node> },
-    Break { predicate: Option<Predicate>, divergent: bool },
+    /// It keeps what is asked of its arms, since a kernel with many exits nests thousands deep.
+    If {
+        predicate: Predicate,
+        divergent: bool,
+        then: Vec<Node>,
+        otherwise: Vec<Node>,
+        size: usize,
+        loses_lanes: bool,
+    },
+    Loop {
+        divergent: bool,
+        body: Vec<Node>,
+    },
+    Break {
+        predicate: Option<Predicate>,
+        divergent: bool,
+    },
     Call(FunctionId),
 }
 
 impl Node {
+    pub fn branch(predicate: Predicate, divergent: bool, then: Vec<Node>, otherwise: Vec<Node>) -> Self {
+        let loses_lanes = then.iter().chain(&otherwise).any(Node::loses_lanes);
+        Node::If { size: 3 + size(&then) + size(&otherwise), loses_lanes, predicate, divergent, then, otherwise }
+    }
+
     /// The most instructions that it can become.
     fn size(&self) -> usize {
         match self {
             Node::Code(code) => code.len(),
-            Node::If { then, otherwise, .. } => 3 + size(then) + size(otherwise),
+            Node::If { size, .. } => *size,
             Node::Loop { body, .. } => 2 + size(body),
             Node::Break { .. } | Node::Call(_) => 2,
         }
@@ -31,7 +50,7 @@ impl Node {
     /// Whether lanes may leave it to wait at the end of a loop around it.
     fn loses_lanes(&self) -> bool {
         match self {
-            Node::If { then, otherwise, .. } => then.iter().chain(otherwise).any(Node::loses_lanes),
+            Node::If { loses_lanes, .. } => *loses_lanes,
             Node::Break { divergent, .. } => *divergent,
             Node::Code(_) | Node::Loop { .. } | Node::Call(_) => false,
         }
@@ -195,7 +214,7 @@ impl<'a> Layout<'a> {
         let far = self.calls_are_far && node.size() > self.reach;
         match *node {
             Node::Code(ref code) => self.instructions.extend(code),
-            Node::If { predicate, divergent: true, ref then, ref otherwise } => {
+            Node::If { predicate, divergent: true, ref then, ref otherwise, .. } => {
                 let inside = Scope { squeezed: scope.squeezed || far, ..scope };
                 let (at_else, after_else, endif, past) = (self.label(), self.label(), self.label(), self.label());
                 self.branch(Some(predicate), Opcode::If, after_else, endif);
@@ -210,7 +229,7 @@ impl<'a> Layout<'a> {
                 self.branch(None, Opcode::Endif, if node.loses_lanes() { scope.join } else { past }, past);
                 self.bind(past);
             }
-            Node::If { predicate, divergent: false, ref then, ref otherwise } => {
+            Node::If { predicate, divergent: false, ref then, ref otherwise, .. } => {
                 let (second, past) = (self.label(), self.label());
                 self.jump(Some(!predicate), second, far);
                 self.nodes(then, scope);

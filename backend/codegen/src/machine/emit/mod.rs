@@ -110,9 +110,9 @@ impl Expander<'_> {
                     match arms.each_ref().map(|arm| self.nested(arm)) {
                         [first, second] if first.is_empty() && second.is_empty() => {}
                         [otherwise, then] if otherwise.is_empty() => {
-                            nodes.push(Node::If { predicate: !predicate, divergent, then, otherwise })
+                            nodes.push(Node::branch(!predicate, divergent, then, otherwise))
                         }
-                        [then, otherwise] => nodes.push(Node::If { predicate, divergent, then, otherwise }),
+                        [then, otherwise] => nodes.push(Node::branch(predicate, divergent, then, otherwise)),
                     }
                 }
                 Region::BreakIf { branch, side, path } => {
@@ -123,7 +123,7 @@ impl Expander<'_> {
                         nodes.push(Node::Break { predicate: Some(predicate), divergent });
                     } else {
                         then.push(Node::Break { predicate: None, divergent });
-                        nodes.push(Node::If { predicate, divergent, then, otherwise: Vec::new() });
+                        nodes.push(Node::branch(predicate, divergent, then, Vec::new()));
                     }
                 }
                 Region::Loop(index, ref body) => {
