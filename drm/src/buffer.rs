@@ -64,7 +64,7 @@ impl Buffer {
         Ok(Self { handle, size: rustix::fs::seek(dma_buf, SeekFrom::End(0))? })
     }
 
-    /// A dma-buf of this memory. The kernel refuses the process's own pages.
+    /// A dma-buf of this memory. Newer kernels refuse the process's own pages.
     pub fn export(&self) -> io::Result<OwnedFd> {
         let (gpu, handle) = (&self.handle.gpu, self.handle());
         gpu.owners.lock().unwrap_or_else(PoisonError::into_inner).entry(handle).or_insert(1);

@@ -133,6 +133,7 @@ pub fn launch(call: Enqueue, kind: cl_command_type, kernel: &Object<Kernel>, siz
     call.check_context(&kernel.program.context, "kernel")?;
     let range = nd_range(kernel, sizes)?;
     let launch = kernel.runtime.launch(range)?;
+    launch.check_acquired()?;
     if DEBUG.launches {
         let (name, NdRange { global, local, .. }) = (&kernel.runtime.compiled().signature.name, range);
         settings::print(format_args!("launch {name} over {global:?} in groups of {local:?}"));

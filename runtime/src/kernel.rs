@@ -79,10 +79,7 @@ impl Kernel {
                 name: signature.args[index].name.clone(),
             })
         };
-        let bound: Vec<_> = args.iter().enumerate().map(bind).collect::<Result<_>>()?;
-        if bound.iter().any(|arg| matches!(arg, BoundArg::Image(image) if image.is_elsewhere())) {
-            return Err(Error::NotAcquired);
-        }
+        let bound = args.iter().enumerate().map(bind).collect::<Result<_>>()?;
         fits(self.compiled(), "local memory", local_bytes, self.device.hardware.max_slm_bytes.into())?;
         let launch = Launch::new(&self.device, self.executable.clone(), self.index, bound, range)?;
         Ok(Launch { local_bytes: local_bytes as u32, ..launch })
@@ -146,6 +143,12 @@ impl Launch {
         let prints = kernel.bindings.iter().any(|binding| binding.surface == abi::Surface::Printf);
         let printout = prints.then(|| Printout::new(device, executable.clone())).transpose()?;
         Ok(Self { printout, local_bytes: kernel.local_bytes, executable, kernel_index, args, range, private_bytes })
+    }
+
+    /// Fails while another API has one of its images.
+    pub fn check_acquired(&self) -> Result<()> {
+        let is_elsewhere = |arg: &BoundArg| matches!(arg, BoundArg::Image(image) if image.is_elsewhere());
+        if self.args.iter().any(is_elsewhere) { Err(Error::NotAcquired) } else { Ok(()) }
     }
 
     pub(crate) fn kernel(&self) -> &abi::Kernel {

@@ -444,12 +444,11 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
         Some(b"clIcdGetPlatformIDsKHR") => GET_PLATFORM_IDS.map(|function| function as *mut c_void),
         Some(b"clGetPlatformInfo") => GET_PLATFORM_INFO.map(|function| function as *mut c_void),
         Some(b"clGetKernelSubGroupInfoKHR") => GET_SUB_GROUP_INFO.map(|function| function as *mut c_void),
-        Some(b"clGetGLContextInfoKHR") => DISPATCH.clGetGLContextInfoKHR.map(|function| function as *mut c_void),
         Some(b"clCreateCommandQueueWithPropertiesKHR") => {
             DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as *mut c_void)
         }
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => SUGGEST_LOCAL_SIZE.map(|function| function as *mut c_void),
-        name => name.and_then(sharing::function),
+        name => name.and_then(|name| sharing::function(name).or_else(|| sharing::gl_function(name))),
     };
     function.unwrap_or(null_mut())
 }

@@ -1,5 +1,6 @@
-//! The entry points for shared memory that have no place in the dispatch table.
+//! The entry points for shared memory that applications find by name.
 
+use super::DISPATCH;
 use super::boundary::{Subject, guard};
 use crate::enqueue::Enqueue;
 use crate::object::object;
@@ -18,6 +19,20 @@ macro_rules! by_name {
             None
         }
     };
+}
+
+/// These are in the dispatch table too, but ocl-icd asks the driver for a name without an extension's suffix.
+#[rustfmt::skip]
+pub fn gl_function(name: &[u8]) -> Option<*mut c_void> {
+    macro_rules! entry {
+        ($name:ident) => { DISPATCH.$name };
+    }
+    by_name!(name,
+        entry!(clGetGLContextInfoKHR), entry!(clCreateFromGLBuffer), entry!(clCreateFromGLTexture),
+        entry!(clCreateFromGLTexture2D), entry!(clCreateFromGLTexture3D), entry!(clCreateFromGLRenderbuffer),
+        entry!(clGetGLObjectInfo), entry!(clGetGLTextureInfo), entry!(clEnqueueAcquireGLObjects),
+        entry!(clEnqueueReleaseGLObjects),
+    )
 }
 
 #[rustfmt::skip]

@@ -87,7 +87,7 @@ pub fn create(
     let image = match (plane, parent) {
         (Some(plane), _) => Image::new(planar::view(plane, format)?, pitches),
         (_, Some(parent)) if parent.image.is_some() => {
-            Image::new(view_of_image(parent.image()?, description, pitches)?, pitches)
+            Image::new(view_of_image(parent, description, pitches[0])?, pitches)
         }
         (_, Some(parent)) => Image::new(view_of_buffer(context, parent, description, pitches[0])?, pitches),
         _ if is_planar => planar::create(context, description, flags, pitches[0], host)?,
@@ -203,10 +203,11 @@ fn view_of_buffer(
     Ok(runtime::Image::over(&context.device.runtime, description, buffer.sub_buffer(0..bytes), row_pitch))
 }
 
-fn view_of_image(parent: &Image, description: ImageDescription, pitches: [usize; 2]) -> Result<runtime::Image> {
+fn view_of_image(parent: &Memory, description: ImageDescription, row_pitch: usize) -> Result<runtime::Image> {
     use Order::*;
+    let (flags, parent) = (parent.flags, parent.image()?);
     let (old, new) = (parent.runtime.description, description);
-    let is_alike = old.size == new.size && parent.pitches == pitches;
+    let is_alike = old.size == new.size && [parent.pitches[0], parent.reported_pitches(flags)[0]].contains(&row_pitch);
     ensure!(is_alike, CL_INVALID_IMAGE_DESCRIPTOR, "the size or the pitch differs from that of the other image");
     let orders = (old.format.order, new.format.order);
     let is_compatible = old.format.channel_type == new.format.channel_type

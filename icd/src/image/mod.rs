@@ -49,6 +49,11 @@ impl Image {
         self.chroma.is_some()
     }
 
+    /// An importer has no other way to learn those of what was exported.
+    fn reported_pitches(&self, flags: cl_mem_flags) -> [usize; 2] {
+        self.runtime.shared_pitches().filter(|_| flags & CL_MEM_USE_HOST_PTR == 0).unwrap_or(self.pitches)
+    }
+
     /// What `CL_MEM_SIZE` reports.
     pub fn bytes(&self) -> usize {
         self.pitches[1] * self.runtime.description.size[2] + if self.is_planar() { self.pitches[1] / 2 } else { 0 }
@@ -86,9 +91,7 @@ pub fn info(memory: &Memory, name: cl_image_info) -> Result<Answer> {
     let ImageDescription { ty, format, size: [width, height, slices] } = image.runtime.description;
     let size_if = |applies: bool, size: usize| Answer::size(if applies { size } else { 0 });
     let order = if image.is_planar() { CL_NV12_INTEL } else { format.order as u32 };
-    // There is no other way for an importer to learn the pitches of what was exported.
-    let shared = image.runtime.shared_pitches().filter(|_| memory.flags & CL_MEM_USE_HOST_PTR == 0);
-    let pitches = shared.unwrap_or(image.pitches);
+    let pitches = image.reported_pitches(memory.flags);
     Ok(match name {
         CL_IMAGE_FORMAT => Answer([order, format.channel_type as u32].map(u32::to_ne_bytes).concat()),
         CL_IMAGE_ELEMENT_SIZE => Answer::size(format.texel_bytes()),

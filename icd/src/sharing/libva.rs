@@ -10,6 +10,7 @@ use std::sync::Arc;
 const MEM_TYPE_DRM_PRIME_2: u32 = 0x4000_0000;
 const EXPORT_READ_WRITE: u32 = 3;
 const EXPORT_SEPARATE_LAYERS: u32 = 4;
+const INVALID_SURFACE: c_int = 6;
 
 /// The start of `VADisplayContext` in `va_backend.h`. Every VA driver is built against these two.
 #[repr(C)]
@@ -120,6 +121,12 @@ impl Display {
         let (mut it, flags) = (SurfaceDescriptor::default(), EXPORT_READ_WRITE | EXPORT_SEPARATE_LAYERS);
         // SAFETY: the display is valid, and this type of memory takes this descriptor.
         let status = unsafe { (self.export_surface)(self.handle, surface, MEM_TYPE_DRM_PRIME_2, flags, &mut it) };
+        // i965 allocates a surface with no pixel format at its first use, and until then exports no such id.
+        if status == INVALID_SURFACE && self.finish(surface).is_ok() {
+            return Err(format!(
+                "the surface {surface:#x} has no memory yet; create it with VASurfaceAttribPixelFormat"
+            ));
+        }
         self.check("export", surface, status)?;
         // SAFETY: the caller of `vaExportSurfaceHandle` owns the descriptors.
         let own = |object: &ObjectDescriptor| (unsafe { OwnedFd::from_raw_fd(object.fd) }, object.modifier);

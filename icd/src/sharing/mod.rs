@@ -54,7 +54,7 @@ fn acquire(call: Enqueue, kind: cl_command_type, objects: &[&Object<Memory>]) ->
     call.command(kind, Command::Acquire(objects.iter().map(|memory| memory.buffer().clone()).collect()))
 }
 
-/// Every batch ends with a flush of the GPU's caches. Once it is submitted, the kernel makes other drivers wait for it.
+/// Every batch ends with a flush of the GPU's caches. Once the kernel has it, other drivers wait for it.
 fn release(call: Enqueue, kind: cl_command_type) -> Result<()> {
     let queue = call.queue;
     call.command(kind, Command::Nothing).map(|()| queue.runtime.flush())

@@ -111,6 +111,10 @@ impl Memory {
     }
 
     pub fn export(&self, allocation: &Arc<Allocation>) -> io::Result<OwnedFd> {
+        // Older kernels allow it (Linux `i915_gem_userptr.c`), and the dma-buf would outlast the application's loan.
+        if matches!(allocation.pages, Pages::Borrowed(..)) {
+            return Err(io::Error::other("it is the application's own, used in place"));
+        }
         allocation.buffer.export().inspect(|_| allocation.share_in(&mut lock(&self.shared)))
     }
 

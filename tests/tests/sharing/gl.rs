@@ -242,6 +242,28 @@ fn a_kernel_writes_a_renderbuffer() {
 }
 
 #[test]
+fn its_calls_are_found_by_name() {
+    if !is_child() {
+        return drop(run_on("hsw", &[]));
+    }
+    let device = Device::first().unwrap();
+    for name in [
+        c"clGetGLContextInfoKHR",
+        c"clCreateFromGLBuffer",
+        c"clCreateFromGLTexture",
+        c"clCreateFromGLTexture2D",
+        c"clCreateFromGLTexture3D",
+        c"clCreateFromGLRenderbuffer",
+        c"clGetGLObjectInfo",
+        c"clGetGLTextureInfo",
+        c"clEnqueueAcquireGLObjects",
+        c"clEnqueueReleaseGLObjects",
+    ] {
+        assert!(device.has_function(name), "{name:?}");
+    }
+}
+
+#[test]
 fn objects_are_described_and_invalid_calls_refused() {
     with_mesa(&["hsw"], |context, properties| {
         let platform = context.device().info(CL_DEVICE_PLATFORM).unwrap().value();

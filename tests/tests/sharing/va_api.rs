@@ -69,13 +69,16 @@ impl Va {
         // `VA_RT_FORMAT_YUV420`, with 10 bits or 8.
         let layout = if fourcc == b"P010" { 0x100 } else { 1 };
         // A `VASurfaceAttrib` that sets the pixel format to an integer.
-        let attribute: [u64; 3] = [2 << 32 | 1, 1, u32::from_le_bytes(*fourcc).into()];
+        self.surface_with(layout, &[[2 << 32 | 1, 1, u32::from_le_bytes(*fourcc).into()]])
+    }
+
+    fn surface_with(&self, layout: u32, attributes: &[[u64; 3]]) -> u32 {
         let mut surface = 0;
         // SAFETY: the types are those of `va.h`.
         unsafe {
             va!(self, vaCreateSurfaces(
                 layout => u32, SIZE[0] => u32, SIZE[1] => u32, &mut surface => *mut u32, 1 => u32,
-                attribute.as_ptr() => *const u64, 1 => u32
+                attributes.as_ptr() => *const u64, attributes.len() => u32
             ));
         }
         surface
@@ -166,7 +169,10 @@ fn invalid_calls_are_refused() {
 
     let (context, plain, surface) = (va.context().unwrap(), Context::new(devices[0]).unwrap(), va.surface(b"NV12"));
     assert_refused(plain.image_from_va_surface(0, &surface, 0), INVALID_SURFACE);
-    assert_refused(context.image_from_va_surface(0, &12345, 0), INVALID_SURFACE);
+    for (unusable, cause) in [(12345, "invalid VASurfaceID"), (va.surface_with(1, &[]), "has no memory yet")] {
+        assert_refused(context.image_from_va_surface(0, &unusable, 0), INVALID_SURFACE);
+        assert!(context.take_messages().concat().contains(cause), "{cause}");
+    }
     assert_refused(context.image_from_va_surface(0, &surface, 2), CL_INVALID_VALUE);
     assert_refused(context.image_from_va_surface(CL_MEM_ALLOC_HOST_PTR, &surface, 0), CL_INVALID_VALUE);
     assert_refused(context.image_from_va_surface(0, &va.surface(b"I420"), 0), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
@@ -179,7 +185,9 @@ fn invalid_calls_are_refused() {
     assert_refused(own.info(0x4098), INVALID_SURFACE);
     assert_refused(context.acquire_va(&queue, &[own.raw()]), CL_INVALID_MEM_OBJECT);
     assert_refused(queue.read_image(&image, image.whole()), NOT_ACQUIRED);
-    assert_refused(queue.run(&kernel(&context, "invert"), &[&image, &image], [1, 1]), NOT_ACQUIRED);
+    let invert = kernel(&context, "invert");
+    assert_refused(queue.run(&invert, &[&image, &image], [1, 1]), NOT_ACQUIRED);
+    assert_eq!(invert.suggested_local_size(&queue, &[1, 1]).unwrap(), [1, 1]);
     assert_refused(context.release_va(&queue, &[image.raw()]), NOT_ACQUIRED);
     context.acquire_va(&queue, &[image.raw()]).unwrap();
     assert_refused(context.acquire_va(&queue, &[image.raw()]), ALREADY_ACQUIRED);

@@ -116,8 +116,11 @@ fn an_exported_image_keeps_its_layout(it: &Fixture) -> Result<()> {
                 it.queue.copy_image(&image, image.whole(), &source, [0; 3])?;
                 it.queue.run(&invert, &[&image, &source], [extent[0], extent[1]])?;
                 it.context.release_external(&it.queue, &[image.raw()])?.wait()?;
-                let mapped = other.queue.map_image(&own, own.whole(), CL_MAP_READ, |rows| rows.concat())?;
-                expect_equal(&mapped, texels.iter().map(|byte| !byte))?;
+                let view = other.context.image(0, RG, ImageShape { pitches, ..shape }, Some(own.raw()))?;
+                for image in [&own, &view] {
+                    let mapped = other.queue.map_image(image, own.whole(), CL_MAP_READ, |rows| rows.concat())?;
+                    expect_equal(&mapped, texels.iter().map(|byte| !byte))?;
+                }
             }
         }
     }
@@ -177,6 +180,7 @@ fn invalid_imports_are_refused(it: &Fixture) -> Result<()> {
         it.context.export_buffer(&it.context.buffer_using(HostMemory::new(&[0; BYTES], 0))?),
         CL_INVALID_OPERATION,
     )?;
+    ensure!(it.context.take_messages().concat().contains("used in place"), "no message names the cause");
     it.context.acquire_external(&it.queue, &[])?.wait()?;
     it.context.acquire_external(&it.queue, &[imported.raw()])?;
     expect_equal(&it.queue.read(&imported)?, [5; BYTES])

@@ -65,6 +65,11 @@ impl Device {
         function.ok_or_else(|| Error { call, code: CL_INVALID_VALUE, log: format!("there is no {name:?}") })
     }
 
+    pub fn has_function(&self, name: &'static CStr) -> bool {
+        // SAFETY: the function is not called.
+        unsafe { self.extension::<unsafe extern "C" fn()>(name).is_ok() }
+    }
+
     pub fn name(&self) -> Result<String> {
         Ok(self.info(CL_DEVICE_NAME)?.text())
     }
