@@ -72,6 +72,14 @@ impl GlObject {
     }
 }
 
+/// What Mesa's export leaves out. A texture that was made from a dma-buf may have any order of channels, and any offset.
+#[derive(Default)]
+pub struct Storage {
+    /// A code of `drm_fourcc.h`, or zeros if there is none.
+    pub fourcc: [u8; 4],
+    pub offset: usize,
+}
+
 /// Why Mesa exports nothing.
 #[derive(Debug)]
 pub enum Refusal {
@@ -175,24 +183,27 @@ impl GlContext {
         Ok((dma_buf.filter(|_| description.version >= VERSION).ok_or(Refusal::Unsupported)?, description))
     }
 
-    /// How a 2D texture's texels are stored, as a code of `drm_fourcc.h`.
-    pub fn fourcc_of(&self, texture: u32) -> Result<[u8; 4], Refusal> {
+    /// Of a 2D texture.
+    pub fn storage_of(&self, texture: u32) -> Result<Storage, Refusal> {
         const EGL_GL_TEXTURE_2D: u32 = 0x30b1;
         type Create = unsafe extern "C" fn(Pointer, Pointer, u32, usize, *const i32) -> Pointer;
         type Query = unsafe extern "C" fn(Pointer, Pointer, &mut u32, *mut c_int, *mut u64) -> u32;
         type Destroy = unsafe extern "C" fn(Pointer, Pointer) -> u32;
-        let mut fourcc = 0;
-        // SAFETY: the types are those of `eglext.h`, and the null pointers are optional.
+        type Export = unsafe extern "C" fn(Pointer, Pointer, *mut c_int, *mut i32, &mut [u32; 4]) -> u32;
+        let (mut fourcc, mut offsets) = (0, [0; 4]);
+        // SAFETY: the types are those of `eglext.h`, the null pointers are optional, and there are at most four planes.
         unsafe {
             let create: Create = self.function(c"eglCreateImageKHR")?;
             let query: Query = self.function(c"eglExportDMABUFImageQueryMESA")?;
+            let export: Export = self.function(c"eglExportDMABUFImageMESA")?;
             let destroy: Destroy = self.function(c"eglDestroyImageKHR")?;
             let image = create(self.display, self.context, EGL_GL_TEXTURE_2D, texture as usize, null());
             if !image.is_null() {
                 query(self.display, image, &mut fourcc, null_mut(), null_mut());
+                export(self.display, image, null_mut(), null_mut(), &mut offsets);
                 destroy(self.display, image);
             }
         }
-        Ok(fourcc.to_le_bytes())
+        Ok(Storage { fourcc: fourcc.to_le_bytes(), offset: offsets[0] as usize })
     }
 }

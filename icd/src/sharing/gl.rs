@@ -1,6 +1,6 @@
 //! `cl_khr_gl_sharing`, over EGL and with Mesa: buffers, and level 0 of what has two dimensions.
 
-use super::egl::{GlContext, GlObject, Refusal};
+use super::egl::{GlContext, GlObject, Refusal, Storage};
 use super::{Origin, gl_formats};
 use crate::answer::Answer;
 use crate::context::{self, Context};
@@ -129,10 +129,8 @@ fn create_image(context: &Object<Context>, flags: cl_mem_flags, object: GlObject
     ensure!(starts_the_memory, CL_INVALID_OPERATION, "the texture is a view from the middle of another");
 
     let code = exported.internal_format;
-    let format = match object.target == GL_TEXTURE_2D && gl_formats::UNSIZED.contains(&code) {
-        true => gl_formats::of_fourcc(gl.fourcc_of(object.name)?),
-        false => gl_formats::of_internal_format(code),
-    };
+    let storage = if object.target == GL_TEXTURE_2D { gl.storage_of(object.name)? } else { Storage::default() };
+    let format = gl_formats::find(code, storage.fourcc);
     let unlisted = || error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "OpenCL has no format for OpenGL's {code:#x}");
     let (ty, size) = (ImageType::Image2d, [exported.size[0] as usize, exported.size[1] as usize, 1]);
     let format = formats::find(context, ty, flags, formats::format_code(format.ok_or_else(unlisted)?))?;
@@ -141,7 +139,7 @@ fn create_image(context: &Object<Context>, flags: cl_mem_flags, object: GlObject
     let modifier = exported.modifier;
     let tiling = super::tiling_of(modifier)
         .ok_or_else(|| error!(CL_INVALID_OPERATION, "the layout {modifier:#x} is unknown"))?;
-    let placement = Placement { offset: 0, pitches: [exported.stride as usize, 0], tiling: Some(tiling) };
+    let placement = Placement { offset: storage.offset, pitches: [exported.stride as usize, 0], tiling: Some(tiling) };
     let memory = Buffer::import(&context.runtime, dma_buf.as_fd())?;
     let image = Image::placed(context, ImageDescription { ty, format, size }, &memory, placement)?;
     Ok(Memory::of_image(context, image, flags).imported_from(Some(Origin::Gl(object))).hand_out())

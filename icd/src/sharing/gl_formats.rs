@@ -3,9 +3,10 @@
 use cruller_runtime::ChannelType::*;
 use cruller_runtime::{ChannelType, Format, Order};
 
+const GL_RGBA8: u32 = 0x8058;
 const GL_SRGB8_ALPHA8: u32 = 0x8c43;
 /// For these, the first upload decides. 4 is OpenGL 1.0's name for `GL_RGBA`; the last two are for BGRA.
-pub const UNSIZED: [u32; 4] = [4, 0x1908, 0x80e1, 0x93a1];
+const UNSIZED: [u32; 4] = [4, 0x1908, 0x80e1, 0x93a1];
 
 /// The codes for one, two and four channels.
 const SIZED: [(ChannelType, [u32; 3]); 12] = [
@@ -23,7 +24,14 @@ const SIZED: [(ChannelType, [u32; 3]); 12] = [
     (Unsigned32, [0x8236, 0x823c, 0x8d70]),
 ];
 
-pub fn of_internal_format(code: u32) -> Option<Format> {
+/// From an internal format, and the fourcc of the storage.
+pub fn find(code: u32, fourcc: [u8; 4]) -> Option<Format> {
+    // Mesa calls a dma-buf of BGRA this too.
+    let is_bgra = code == GL_RGBA8 && &fourcc == b"AR24";
+    if is_bgra || UNSIZED.contains(&code) { of_fourcc(fourcc) } else { of_internal_format(code) }
+}
+
+fn of_internal_format(code: u32) -> Option<Format> {
     let sized = SIZED.into_iter().find_map(|(channel_type, codes)| {
         let order = [Order::R, Order::Rg, Order::Rgba][codes.iter().position(|&known| known == code)?];
         Some(Format { order, channel_type })
@@ -31,7 +39,7 @@ pub fn of_internal_format(code: u32) -> Option<Format> {
     sized.or((code == GL_SRGB8_ALPHA8).then_some(Format { order: Order::Srgba, channel_type: Unorm8 }))
 }
 
-pub fn of_fourcc(fourcc: [u8; 4]) -> Option<Format> {
+fn of_fourcc(fourcc: [u8; 4]) -> Option<Format> {
     let (order, channel_type) = match &fourcc {
         b"AB24" => (Order::Rgba, Unorm8),
         b"AR24" => (Order::Bgra, Unorm8),

@@ -7,6 +7,7 @@ use cruller_tests::child::is_child;
 use cruller_tests::report;
 use libloading::Library;
 use std::ffi::{CString, c_char, c_void};
+use std::os::fd::AsRawFd;
 use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
@@ -214,6 +215,31 @@ fn each_format_has_the_bytes_that_were_uploaded() {
                 let format = [order, channel_type];
                 check(TEXTURE_2D, internal_format, internal_format, [layout, code(ty)], format, bytes * channels.len());
             }
+        }
+    });
+}
+
+#[test]
+fn a_texture_of_a_dma_buf_keeps_its_offset_and_its_order_of_channels() {
+    with_mesa(&["hsw", "skl"], |context, [.., display]| {
+        const PLANE_BYTES: usize = 256 * 32;
+        let (bytes, queue) = (random_bytes(2 * PLANE_BYTES), context.queue(0).unwrap());
+        let dma_buf = context.export_buffer(&context.buffer_from(&bytes).unwrap()).unwrap();
+        let planes = [(b"AR24", CL_BGRA, 64, 0), (b"AB24", CL_RGBA, 64, 1), (b"GR88", CL_RG, 128, 1)];
+        for (name, (fourcc, order, width, plane)) in (1..).zip(planes) {
+            let (fourcc, fd, offset) = (i32::from_le_bytes(*fourcc), dma_buf.as_raw_fd(), plane * PLANE_BYTES);
+            // The size, and the attributes of `EGL_EXT_image_dma_buf_import`.
+            let list =
+                [0x3057, width, 0x3056, 32, 0x3271, fourcc, 0x3272, fd, 0x3273, offset as i32, 0x3274, 256, 0x3038];
+            let source = gl!(eglCreateImageKHR(
+                display => isize, 0 => usize, 0x3270 => u32, 0 => usize, list.as_ptr() => *const i32
+            ) -> Pointer);
+            gl!(glBindTexture(TEXTURE_2D => u32, name => u32));
+            gl!(glEGLImageTargetTexture2DOES(TEXTURE_2D => u32, source => Pointer));
+            let image = context.image_from_gl_texture(CL_MEM_READ_ONLY, TEXTURE_2D, 0, name).unwrap();
+            assert_eq!(image.image_info(CL_IMAGE_FORMAT).unwrap().values::<u32>(), [order, CL_UNORM_INT8]);
+            queue.acquire_gl(&[image.raw()]).unwrap();
+            assert!(queue.read_image(&image, image.whole()).unwrap() == bytes[offset..][..PLANE_BYTES], "{order:#x}");
         }
     });
 }
