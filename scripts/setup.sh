@@ -33,6 +33,29 @@ need_packages() {
     ((${#missing[@]} == 0)) || apt_install "${missing[@]}"
 }
 
+# Debian 12's Mesa cannot share with OpenCL over EGL. This unpacks that of its backports into target/mesa, for the tests
+# of sharing alone, and leaves the system as it is.
+need_newer_mesa() {
+    [[ ! -d $root/target/mesa ]] && has apt-get || return 0
+    local archive work package
+    # shellcheck disable=SC2016 # apt-get expands this.
+    archive=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename: bookworm' | sed -n 1p)
+    [[ $archive ]] || return 0
+    say "unpacking Mesa from bookworm-backports into target/mesa"
+    work=$root/target/mesa-packages
+    mkdir -p "$work/lists/partial"
+    echo "deb $archive bookworm-backports main" >"$work/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::Cache=$work"
+        -o "Dir::State::Lists=$work/lists" -o "APT::Sandbox::User=$(id -un)" -t bookworm-backports)
+    "${apt[@]}" update
+    (cd "$work" && "${apt[@]}" download libegl-mesa0 mesa-libgallium libgbm1 libdrm2 libdrm-intel1 libdrm-amdgpu1)
+    for package in "$work"/*.deb; do
+        dpkg-deb --extract "$package" "$work/files"
+    done
+    mv "$work/files/usr/lib/x86_64-linux-gnu" "$root/target/mesa"
+    rm -r "$work"
+}
+
 rust_is_recent() {
     local version
     read -r _ version _ < <(cargo --version 2>/dev/null) && printf '%s\n' "$oldest_rust" "$version" | sort -C -V

@@ -62,8 +62,14 @@ fn context_with(properties: &[isize]) -> cruller_client::Result<Context> {
 /// Runs `test` in a child on each device. With a Mesa that cannot share, it checks the refusal instead.
 fn with_mesa(devices: &[&'static str], test: fn(&Context, [isize; 4])) {
     if !is_child() {
-        let variables =
-            [("CRULLER_MODEL_RULES", "common"), ("EGL_PLATFORM", "surfaceless"), ("MESA_SHADER_CACHE_DISABLE", "true")];
+        let newer_mesa = cruller_tests::root().join("target/mesa");
+        let variables = [
+            ("CRULLER_MODEL_RULES", "common"),
+            ("EGL_PLATFORM", "surfaceless"),
+            ("MESA_SHADER_CACHE_DISABLE", "true"),
+            // If it is not there, the system's is found.
+            ("LD_LIBRARY_PATH", newer_mesa.to_str().unwrap()),
+        ];
         if devices.iter().any(|device| run_on(device, &variables).contains(SKIPPED)) {
             report(SKIPPED);
         }
