@@ -1,24 +1,31 @@
-use cruller_tests::{Outcome, check_suite, finish, is_full, report};
+use cruller_tests::{Outcome, check_suite, finish, is_full};
 use rayon::prelude::*;
 
-use crate::{SKL, TARGETS, User, check_case, expect, launched};
+use crate::{SKL, TARGETS, User, check_case, expect, launched, nothing_was_refused};
 
-/// One of CLBlast's test programs, which compares a routine with the CPU's BLAS.
-fn passes(routine: &str) -> Outcome {
+/// Runs one of CLBlast's test programs, which compares a routine with the CPU's BLAS in each precision.
+fn run(program: &str) -> Vec<(String, Outcome)> {
     let user = User::new(SKL);
-    let finished = finish(&mut user.command(format!("clblast_test_{routine}")));
-    launched(&finished, &[])?;
-    let count = |verdict: &str| -> usize {
-        let lines = finished.stdout.lines().filter(|line| line.contains(verdict));
-        lines.filter_map(|line| line.split_once("test(s)")?.0.trim().parse::<usize>().ok()).sum()
+    let finished = finish(&mut user.command(format!("clblast_test_{program}")));
+    let has_ended = matches!(finished.status.code(), Some(0 | 1));
+    assert!(has_ended && !finished.walkers.is_empty(), "{}", finished.failure(program));
+    // It takes a failed build for a reason to skip.
+    nothing_was_refused(&finished).unwrap();
+    let judge = |part: &str| {
+        let count = |verdict: &str| -> Option<usize> {
+            let (before, _) = part.split_once(&format!(" test(s) {verdict}"))?;
+            before.rsplit(' ').next()?.parse().ok()
+        };
+        let (passed, failed) = (count("passed"), count("failed"));
+        let is_right = passed > Some(0) && failed == Some(0);
+        let routine = part.split('\'').nth(1).unwrap().to_owned();
+        (routine, expect(&finished, is_right, &format!("{passed:?} cases passed and {failed:?} failed")))
     };
-    report(&format!("{routine}: {} passed, {} skipped", count("passed"), count("skipped")));
-    expect(&finished, count("passed") > 0 && count("failed") == 0, "a case failed, or none passed")
+    finished.stdout.split("Starting tests for the").skip(1).map(judge).collect()
 }
 
-fn check(routines: &[&str]) {
-    let outcomes: Vec<_> = routines.par_iter().map(|&routine| (routine.to_owned(), passes(routine))).collect();
-    check_suite("clblast", SKL, outcomes);
+fn check(programs: &[&str]) {
+    check_suite("clblast", SKL, programs.par_iter().flat_map(|program| run(program)).collect::<Vec<_>>());
 }
 
 #[test]
@@ -32,9 +39,9 @@ fn some_of_its_tests() {
 #[ignore = "takes over ten minutes"]
 fn all_of_its_tests() {
     let programs: Vec<_> = std::fs::read_dir("/usr/bin").unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    let routines: Vec<_> = programs.iter().filter_map(|name| name.to_str()?.strip_prefix("clblast_test_")).collect();
-    assert_eq!(routines.len(), 50);
-    check(&routines);
+    let names: Vec<_> = programs.iter().filter_map(|name| name.to_str()?.strip_prefix("clblast_test_")).collect();
+    assert_eq!(names.len(), 50);
+    check(&names);
 }
 
 #[test]

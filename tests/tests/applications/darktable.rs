@@ -8,7 +8,6 @@ const WIDTH: usize = 160;
 const HEIGHT: usize = 120;
 
 /// Each module's name, the version of its parameters, and those as darktable 4.2 lays them out: floats have a point.
-/// `sharpen` and `vignette` are left out, since their kernels differ from darktable's CPU code under Intel's driver too.
 const EDITS: [(&str, u32, &str); 11] = [
     ("exposure", 6, "0 0.01 -0.3 50. -4. 0"),
     ("graduatednd", 1, "0.7 20. 30. 50. 0.1 0.2"),

@@ -64,17 +64,20 @@ impl User {
 /// Passes if the program succeeded, no build or launch failed, and for each of `kernels` it launched one whose name holds that.
 fn launched(finished: &Finished, kernels: &[&str]) -> Outcome {
     finished.computed()?;
-    let refusals = ["clBuildProgram", "clCompileProgram", "clLinkProgram", "clEnqueueNDRangeKernel"];
-    // LibreOffice tries a local size that does not divide the global one.
-    let mut errors = finished.stderr.lines().filter(|line| !line.contains("does not divide the global size"));
-    if let Some(error) = errors.find(|line| refusals.iter().any(|call| line.contains(&format!("{call} returns")))) {
-        return Err(finished.failure(error));
-    }
+    nothing_was_refused(finished)?;
     let names: Vec<_> =
         finished.stderr.lines().filter_map(|line| line.split_once("cruller: launch ")?.1.split(' ').next()).collect();
     kernels.iter().try_for_each(|kernel| {
         expect(finished, names.iter().any(|name| name.contains(kernel)), &format!("no kernel `{kernel}` was launched"))
     })
+}
+
+fn nothing_was_refused(finished: &Finished) -> Outcome {
+    let calls = ["clBuildProgram", "clCompileProgram", "clLinkProgram", "clEnqueueNDRangeKernel"];
+    // LibreOffice tries a local size that does not divide the global one.
+    let mut errors = finished.stderr.lines().filter(|line| !line.contains("does not divide the global size"));
+    let refusal = errors.find(|line| calls.iter().any(|call| line.contains(&format!("{call} returns"))));
+    refusal.map_or(Ok(()), |error| Err(finished.failure(error)))
 }
 
 fn expect(finished: &Finished, holds: bool, otherwise: &str) -> Outcome {

@@ -10,7 +10,9 @@ fn network(user: &User, target: &str, kernels: &[&str]) -> Outcome {
 
 #[test]
 fn a_network_runs_on_its_kernels_for_sub_groups() {
-    check_case("opencv", &TARGETS, |user| network(user, "DNN_TARGET_OPENCL", &["U_GEMM_LIKE", "DWCONV", "gemm"]));
+    check_case("opencv", &TARGETS, |user| {
+        network(user, "DNN_TARGET_OPENCL", &["IDLF", "U_GEMM_LIKE", "DWCONV", "gemm"])
+    });
 }
 
 #[test]
