@@ -3,9 +3,8 @@ use cruller_tests::{Outcome, Target, check_suite, finish, is_full};
 use crate::{SKL, TARGETS, User, expect, launched};
 
 /// Plain, salted and iterated hashes, over 32-bit and 64-bit words, tables and ciphers. The first three differ most.
-const MODES: [u32; 20] = [
-    1700, 500, 7500, 0, 100, 1000, 1400, 900, 6000, 6100, 600, 17400, 11700, 1450, 3000, 400, 3200, 5600, 12100, 22000,
-];
+const MODES: [u32; 20] =
+    [1700, 500, 7500, 0, 100, 1000, 1400, 900, 6000, 6100, 600, 17400, 11700, 1450, 3000, 400, 3200, 5600, 7100, 22000];
 
 /// hashcat tests itself on the mode's example, and must then find the example's password among others.
 fn recovers_its_example(target: Target, mode: u32) -> Outcome {
