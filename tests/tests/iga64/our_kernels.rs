@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use cruller_abi::protocol::{Dump, Input, Request};
+use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
+use cruller_isa::Device;
 use cruller_tests::fuzz::{self, Case};
 use cruller_tests::{DEVICES, Target, binary, iga, is_full, piglit, report, root, shared, utests};
 use rayon::prelude::*;
@@ -19,6 +20,12 @@ struct Source {
 }
 
 impl Source {
+    fn build(&self, worker: &Worker, device: Device) -> Response {
+        let input = Input::Source { text: self.text.clone().into_bytes(), name: self.name.clone() };
+        let (options, debug) = (self.options.clone(), self.debug.parse().unwrap());
+        worker.build(&Request { options, debug, dump: Some(Dump::Asm), ..Request::new(input, device.pci_id()) })
+    }
+
     /// A file in the format of piglit's program tests, which may name build options and another file.
     fn read(path: &Path) -> Self {
         let own = std::fs::read_to_string(path).unwrap();
@@ -40,14 +47,7 @@ fn check_on(devices: &[&str], suite: &str, sources: &[Source]) -> Vec<String> {
         let (device, worker) = (device(name), Worker::new(binary(worker::EXECUTABLE)));
         let (mut kernels, mut instructions, mut refused) = (0, 0, Vec::new());
         for source in sources {
-            let input = Input::Source { text: source.text.clone().into_bytes(), name: source.name.clone() };
-            let (options, debug) = (source.options.clone(), source.debug.parse().unwrap());
-            let response = worker.build(&Request {
-                options,
-                debug,
-                dump: Some(Dump::Asm),
-                ..Request::new(input, device.pci_id())
-            });
+            let response = source.build(&worker, device);
             let Ok(program) = &response.result else {
                 let refusal = format!("{} on {name}: {}", source.name, response.log);
                 assert!(response.log.contains(" generated."), "{refusal}");
@@ -125,7 +125,17 @@ fn darktables_kernels() {
         let files = list.split_whitespace().filter(|word| word.ends_with(".cl"));
         let options = format!("-w -cl-fast-relaxed-math -DINTEL=1 -I{KERNELS}");
         let sources: Vec<_> = files.map(|file| packaged(&Path::new(KERNELS).join(file), &options)).collect();
-        assert_eq!(check_on(&DEVICES, "darktable", &sources), NONE);
+        // iga64 has no Gen7, and on Gen7.5 it drops a modifier of a `math` source. There, our own rules alone judge.
+        let (older, newer) = DEVICES.split_at(3);
+        older.par_iter().for_each(|name| {
+            let worker = Worker::new(binary(worker::EXECUTABLE));
+            let kernels = |source: &Source| {
+                let Response { result, log, .. } = source.build(&worker, device(name));
+                result.unwrap_or_else(|_| panic!("{} on {name}: {log}", source.name)).kernels.len()
+            };
+            assert_eq!(sources.iter().map(kernels).sum::<usize>(), 289);
+        });
+        assert_eq!(check_on(newer, "darktable", &sources), NONE);
     }
 }
 
