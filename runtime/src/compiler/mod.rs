@@ -28,7 +28,7 @@ impl Compiler {
             cache: cache_directory.filter(|_| !debug.crash_worker).map(Cache::new),
             fp64,
             // These change no code, so they must not change the cache key.
-            debug: DebugFlags { errors: false, help: false, record: false, ..debug },
+            debug: DebugFlags { errors: false, help: false, launches: false, record: false, ..debug },
         }
     }
 
