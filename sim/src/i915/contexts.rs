@@ -13,7 +13,7 @@ use crate::engine::Context;
 
 impl Model {
     pub(super) fn context(&self, id: u32) -> Result<Arc<Context>, Errno> {
-        if id == 0 { Ok(self.default_context.clone()) } else { Handles::get(&self.contexts, id) }
+        if id == 0 { Ok(self.file.default_context.clone()) } else { Handles::get(&self.file.contexts, id) }
     }
 
     pub(super) fn create_context(&self, request: &mut i915::ContextCreate) -> Result<(), Errno> {
@@ -21,13 +21,13 @@ impl Model {
         require(!flags.contains(ContextFlags::USE_EXTENSIONS) || request.extensions == 0, Errno::INVAL)?;
         require(flags.is_empty() || !self.is_old_linux, Errno::INVAL)?;
         require(!self.saboteur.has_banned_the_file(), Errno::IO)?;
-        request.ctx_id = Handles::add(&self.contexts, Arc::default())?;
+        request.ctx_id = Handles::add(&self.file.contexts, Arc::default())?;
         Ok(())
     }
 
     pub(super) fn destroy_context(&self, request: &mut i915::ContextDestroy) -> Result<(), Errno> {
         require(request.pad == 0, Errno::INVAL)?;
-        Handles::remove(&self.contexts, request.ctx_id).map(drop)
+        Handles::remove(&self.file.contexts, request.ctx_id).map(drop)
     }
 
     pub(super) fn get_context_param(&self, request: &mut i915::ContextGetParam) -> Result<(), Errno> {
@@ -51,7 +51,7 @@ impl Model {
             context_param::PRIORITY => context.priority.store(self.allowed_priority(request.value)?, Ordering::Relaxed),
             _ if self.is_old_linux => return Err(Errno::INVAL),
             context_param::RECOVERABLE => context.recoverable.store(request.value != 0, Ordering::Relaxed),
-            context_param::VM => Handles::get(&self.address_spaces, request.value.try_into().unwrap_or(0))?,
+            context_param::VM => Handles::get(&self.file.address_spaces, request.value.try_into().unwrap_or(0))?,
             // It needs a scheduler that can preempt.
             context_param::PERSISTENCE => return Err(Errno::NODEV),
             _ => return Err(Errno::INVAL),
@@ -75,7 +75,7 @@ impl Model {
 
     pub(super) fn destroy_address_space(&self, request: &mut i915::VmDestroy) -> Result<(), Errno> {
         require(request.flags == 0 && request.extensions == 0, Errno::INVAL)?;
-        Handles::remove(&self.address_spaces, request.vm_id)
+        Handles::remove(&self.file.address_spaces, request.vm_id)
     }
 
     pub(super) fn reset_stats(&self, request: &mut i915::ResetStats) -> Result<(), Errno> {
@@ -89,7 +89,7 @@ impl Model {
     fn new_address_space(&self) -> Result<u32, Errno> {
         require(!self.is_old_linux, Errno::INVAL)?;
         require(self.has_private_address_spaces(), Errno::NODEV)?;
-        Handles::add(&self.address_spaces, ())
+        Handles::add(&self.file.address_spaces, ())
     }
 }
 

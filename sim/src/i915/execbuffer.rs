@@ -114,7 +114,7 @@ impl Model {
         let mut pinned: Vec<_> = list.iter().filter(|listed| listed.is_pinned()).map(Listed::range).collect();
         pinned.sort_by_key(|range| range.start);
         let limit = self.address_space_size().min(LOW_ADDRESSES);
-        let position = 1 + self.placements.fetch_add(1, Ordering::Relaxed) % POSITIONS;
+        let position = 1 + self.file.placements.fetch_add(1, Ordering::Relaxed) % POSITIONS;
         let fits = [position * STEP, position * PAGE_SIZE].into_iter().any(|mut next| {
             list.iter_mut().filter(|listed| !listed.is_pinned()).all(|listed| {
                 let alignment = listed.entry.alignment.clamp(PAGE_SIZE, self.address_space_size());

@@ -50,7 +50,12 @@ pub struct Model {
     engine: Arc<Engine>,
     pages: Arc<Pages>,
     dma_bufs: Arc<DmaBufs>,
-    /// From here on, each open file has its own.
+    file: OpenFile,
+}
+
+/// What each open file has of its own.
+#[derive(Default)]
+struct OpenFile {
     objects: Mutex<Handles<Arc<Object>>>,
     contexts: Mutex<Handles<Arc<Context>>>,
     default_context: Arc<Context>,
@@ -73,12 +78,7 @@ impl Model {
             engine: Arc::new(Engine::start(Streamer::new(device, clock, &options)?)?),
             pages: Arc::new(Pages::new()?),
             dma_bufs: Arc::default(),
-            objects: Mutex::default(),
-            contexts: Mutex::default(),
-            default_context: Arc::default(),
-            address_spaces: Mutex::default(),
-            sync_objects: Mutex::default(),
-            placements: AtomicU64::new(0),
+            file: OpenFile::default(),
         })
     }
 
@@ -89,12 +89,7 @@ impl Model {
             engine: self.engine.clone(),
             pages: self.pages.clone(),
             dma_bufs: self.dma_bufs.clone(),
-            objects: Mutex::default(),
-            contexts: Mutex::default(),
-            default_context: Arc::default(),
-            address_spaces: Mutex::default(),
-            sync_objects: Mutex::default(),
-            placements: AtomicU64::new(0),
+            file: OpenFile::default(),
             ..*self
         }
     }

@@ -107,7 +107,7 @@ impl Object {
 
 impl Model {
     pub(super) fn object(&self, handle: u32) -> Result<Arc<Object>, Errno> {
-        Handles::get(&self.objects, handle)
+        Handles::get(&self.file.objects, handle)
     }
 
     /// Says whether the object fell idle in time.
@@ -123,7 +123,7 @@ impl Model {
         let memory = self.pages.allocate(size).map_err(|_| Errno::NOMEM)?;
         let mapping = self.pages.map(memory.offset, size as usize).map_err(|_| Errno::NOMEM)?;
         let backing = Backing::Own { memory, mapping };
-        request.handle = Handles::add(&self.objects, Arc::new(Object::new(size, backing)))?;
+        request.handle = Handles::add(&self.file.objects, Arc::new(Object::new(size, backing)))?;
         request.size = size;
         Ok(())
     }
@@ -143,13 +143,13 @@ impl Model {
         if flags.contains(UserptrFlags::PROBE) {
             object.find_pages()?;
         }
-        request.handle = Handles::add(&self.objects, Arc::new(object))?;
+        request.handle = Handles::add(&self.file.objects, Arc::new(object))?;
         Ok(())
     }
 
     pub(super) fn close_object(&self, request: &mut i915::GemClose) -> Result<(), Errno> {
         self.dma_bufs.collect();
-        Handles::remove(&self.objects, request.handle).map(drop).map_err(|_| Errno::INVAL)
+        Handles::remove(&self.file.objects, request.handle).map(drop).map_err(|_| Errno::INVAL)
     }
 
     pub(super) fn mmap_offset(&self, request: &mut i915::GemMmapOffset) -> Result<(), Errno> {

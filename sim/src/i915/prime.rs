@@ -74,7 +74,7 @@ impl Model {
         let wanted = identity(&path_of(request.fd)).map_err(|_| Errno::BADF)?;
         let known = lock(&self.dma_bufs.0).iter().find(|it| it.identity == wanted).map(|it| it.object.clone());
         let object = known.ok_or(Errno::INVAL)?;
-        let mut objects = lock(&self.objects);
+        let mut objects = lock(&self.file.objects);
         let handle = objects.entries.iter().find(|(_, own)| Arc::ptr_eq(own, &object)).map(|(&handle, _)| handle);
         request.handle = handle.map_or_else(|| objects.insert(object), Ok)?;
         Ok(())

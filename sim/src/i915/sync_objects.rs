@@ -18,19 +18,19 @@ impl Model {
     pub(super) fn create_sync_object(&self, request: &mut i915::SyncCreate) -> Result<(), Errno> {
         let flags = SyncCreateFlags::from_bits(request.flags).ok_or(Errno::INVAL)?;
         let fence = flags.contains(SyncCreateFlags::SIGNALED).then_some(0);
-        request.handle = Handles::add(&self.sync_objects, Arc::new(Mutex::new(fence)))?;
+        request.handle = Handles::add(&self.file.sync_objects, Arc::new(Mutex::new(fence)))?;
         Ok(())
     }
 
     pub(super) fn destroy_sync_object(&self, request: &mut i915::SyncDestroy) -> Result<(), Errno> {
         require(request.pad == 0, Errno::INVAL)?;
-        Handles::remove(&self.sync_objects, request.handle).map(drop).map_err(|_| Errno::INVAL)
+        Handles::remove(&self.file.sync_objects, request.handle).map(drop).map_err(|_| Errno::INVAL)
     }
 
     pub(super) fn wait_for_sync_objects(&self, request: &mut i915::SyncWait, user: &UserMemory) -> Result<(), Errno> {
         let flags = SyncWaitFlags::from_bits(request.flags).ok_or(Errno::INVAL)?;
         let handles: Vec<u32> = user.read(request.handles, request.count_handles)?;
-        let fence = |handle| lock(&*Handles::get(&self.sync_objects, handle)?).ok_or(Errno::INVAL);
+        let fence = |handle| lock(&*Handles::get(&self.file.sync_objects, handle)?).ok_or(Errno::INVAL);
         let fences = handles.into_iter().map(fence).collect::<Result<Vec<Sequence>, Errno>>()?;
         require(!fences.is_empty(), Errno::INVAL)?;
         let count = if flags.contains(SyncWaitFlags::WAIT_ALL) { fences.len() } else { 1 };
@@ -52,7 +52,7 @@ impl Model {
         let (mut awaited, mut signalled) = (Vec::new(), Vec::new());
         for fence in user.read::<i915::ExecFence>(request.cliprects_ptr, request.num_cliprects)? {
             let flags = FenceFlags::from_bits(fence.flags).ok_or(Errno::INVAL)?;
-            let object = Handles::get(&self.sync_objects, fence.handle)?;
+            let object = Handles::get(&self.file.sync_objects, fence.handle)?;
             if flags.contains(FenceFlags::WAIT) {
                 awaited.push(lock(&object).ok_or(Errno::INVAL)?);
             }
