@@ -93,7 +93,7 @@ pub fn info(memory: &Memory, name: cl_image_info) -> Result<Answer> {
     let order = if image.is_planar() { CL_NV12_INTEL } else { format.order as u32 };
     let pitches = image.reported_pitches(memory.flags);
     Ok(match name {
-        CL_IMAGE_FORMAT => Answer([order, format.channel_type as u32].map(u32::to_ne_bytes).concat()),
+        CL_IMAGE_FORMAT => Answer::uints(&[order, format.channel_type as u32]),
         CL_IMAGE_ELEMENT_SIZE => Answer::size(format.texel_bytes()),
         CL_IMAGE_ROW_PITCH => Answer::size(pitches[0]),
         CL_IMAGE_SLICE_PITCH => size_if(ty.has_slices(), pitches[1]),

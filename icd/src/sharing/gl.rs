@@ -134,7 +134,7 @@ fn create_image(context: &Object<Context>, flags: cl_mem_flags, object: GlObject
     let unlisted = || error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "OpenCL has no format for OpenGL's {code:#x}");
     let (ty, size) = (ImageType::Image2d, [exported.size[0] as usize, exported.size[1] as usize, 1]);
     let format = formats::find(context, ty, flags, formats::format_code(format.ok_or_else(unlisted)?))
-        .map_err(|refusal| error!(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "{}", refusal.cause))?;
+        .map_err(|refusal| refusal.with_code(CL_INVALID_IMAGE_FORMAT_DESCRIPTOR))?;
     image::check_size(context, ty, size)?;
 
     let modifier = exported.modifier;
