@@ -3,6 +3,7 @@
 //! The tests use the products in `target/release`, which `./test` builds first and `cargo test` alone does not.
 
 pub mod child;
+pub mod egl;
 pub mod fuzz;
 pub mod gl;
 pub mod iga;

@@ -3,12 +3,11 @@
 //! piglit's `shader_runner` cannot stand in: it fills and probes most textures by drawing.
 
 use std::error::Error;
-use std::ffi::{CString, c_char, c_void};
-use std::ptr::{null, null_mut};
+use std::ffi::{CString, c_char};
 
 use cruller_tests::gl::{Job, Memory, Texture};
+use cruller_tests::{call, egl};
 
-const EGL_OPENGL_API: u32 = 0x30a2;
 const COMPUTE_SHADER: u32 = 0x91b9;
 const SHADER_STORAGE_BUFFER: u32 = 0x90d2;
 const TEXTURE0: u32 = 0x84c0;
@@ -16,45 +15,6 @@ const PACK_ALIGNMENT: u32 = 0x0d05;
 const UNPACK_ALIGNMENT: u32 = 0x0cf5;
 const WRITE_ONLY: u32 = 0x88b9;
 const DYNAMIC_READ: u32 = 0x88e9;
-
-type Handle = *mut c_void;
-
-/// Calls a function of EGL or GL by name, with arguments of the types that they are cast to.
-macro_rules! call {
-    ($name:ident($($value:expr => $ty:ty),*) $(-> $result:ty)?) => {
-        std::mem::transmute::<Handle, unsafe extern "C" fn($($ty),*) $(-> $result)?>(function(stringify!($name)))(
-            $($value as $ty),*
-        )
-    };
-}
-
-fn function(name: &str) -> Handle {
-    let symbol = CString::new(name).expect("a name has no NUL");
-    // SAFETY: the strings end with NUL, and `eglGetProcAddress` has this signature.
-    let address = unsafe {
-        let library = libc::dlopen(c"libEGL.so.1".as_ptr(), libc::RTLD_NOW);
-        assert!(!library.is_null(), "libEGL is missing; ./test installs it");
-        let find = libc::dlsym(library, c"eglGetProcAddress".as_ptr());
-        std::mem::transmute::<Handle, unsafe extern "C" fn(*const c_char) -> Handle>(find)(symbol.as_ptr())
-    };
-    assert!(!address.is_null(), "{name} is missing");
-    address
-}
-
-fn make_context() -> Result<(), &'static str> {
-    // SAFETY: the signatures are EGL's, and each pointer may be null.
-    let is_current = unsafe {
-        let display = call!(eglGetDisplay(null_mut() => Handle) -> Handle);
-        call!(eglInitialize(display => Handle, null_mut() => *mut i32, null_mut() => *mut i32) -> u32);
-        call!(eglBindAPI(EGL_OPENGL_API => u32) -> u32);
-        let none: Handle = null_mut();
-        let context =
-            call!(eglCreateContext(display => Handle, none => Handle, none => Handle, null() => *const i32) -> Handle);
-        !context.is_null()
-            && call!(eglMakeCurrent(display => Handle, none => Handle, none => Handle, context => Handle) -> u32) != 0
-    };
-    if is_current { Ok(()) } else { Err("EGL gives no context") }
-}
 
 /// Returns the log, which is empty if all is well.
 fn use_shader(source: &str) -> Result<String, Box<dyn Error>> {
@@ -108,7 +68,7 @@ unsafe fn bind_texture(unit: u32, texture: &Texture) {
 fn main() -> Result<(), Box<dyn Error>> {
     let file = std::env::args().nth(1).ok_or("usage: run-shader FILE")?;
     let Job { shader, textures, mut buffers } = serde_json::from_slice(&std::fs::read(file)?)?;
-    make_context()?;
+    egl::make_context()?;
     let log = use_shader(&shader)?;
     let mut written = Vec::new();
     // SAFETY: the signatures are GL's, and the test gives each texture as many bytes as its size needs.

@@ -4,12 +4,11 @@ use crate::{assert_refused, inverse, invert, kernel, random_bytes, run_on};
 use cruller_client::sys::*;
 use cruller_client::{Context, Device};
 use cruller_tests::child::is_child;
+use cruller_tests::egl::{self, Handle, address_of};
 use cruller_tests::report;
-use libloading::Library;
 use std::ffi::{CString, c_char, c_void};
 use std::os::fd::AsRawFd;
 use std::ptr::{null, null_mut};
-use std::sync::LazyLock;
 
 const TEXTURE_2D: u32 = 0x0de1;
 const TEXTURE_RECTANGLE: u32 = 0x84f5;
@@ -20,36 +19,16 @@ const RGBA8: u32 = 0x8058;
 const UNSIGNED_BYTE: u32 = 0x1401;
 const SKIPPED: &str = "skipped: this Mesa offers no interop calls over EGL";
 
-type Pointer = *mut c_void;
-
-fn address_of(name: &str) -> Pointer {
-    // SAFETY: loading EGL has no conditions.
-    static EGL: LazyLock<Library> =
-        LazyLock::new(|| unsafe { Library::new("libEGL.so.1") }.expect("./test installs it"));
-    let name = CString::new(name).unwrap();
-    // SAFETY: the type is EGL's.
-    unsafe { EGL.get::<unsafe extern "C" fn(*const c_char) -> Pointer>("eglGetProcAddress").unwrap()(name.as_ptr()) }
-}
-
-/// Calls a function of EGL or GL, with arguments of the types that they are cast to.
 macro_rules! gl {
-    ($name:ident($($value:expr => $ty:ty),*) $(-> $result:ty)?) => {{
-        let address = address_of(stringify!($name));
-        assert!(!address.is_null(), stringify!($name));
+    ($($call:tt)*) => {{
         // SAFETY: each call gives the types of the headers, and memory of the size that it states.
-        unsafe { std::mem::transmute::<Pointer, unsafe extern "C" fn($($ty),*) $(-> $result)?>(address)($($value as $ty),*) }
+        unsafe { cruller_tests::call!($($call)*) }
     }};
 }
 
 /// The properties of a new OpenGL context, which is current.
 fn gl_context() -> [isize; 4] {
-    let none: Pointer = null_mut();
-    let display = gl!(eglGetDisplay(none => Pointer) -> Pointer);
-    gl!(eglInitialize(display => Pointer, none => Pointer, none => Pointer) -> u32);
-    gl!(eglBindAPI(0x30a2 => u32) -> u32);
-    let context =
-        gl!(eglCreateContext(display => Pointer, none => Pointer, none => Pointer, none => Pointer) -> Pointer);
-    assert_eq!(gl!(eglMakeCurrent(display => Pointer, none => Pointer, none => Pointer, context => Pointer) -> u32), 1);
+    let [display, context] = egl::make_context().unwrap();
     [0x0cf5, 0x0d05].into_iter().for_each(|alignment: u32| gl!(glPixelStorei(alignment => u32, 1 => u32)));
     [CL_GL_CONTEXT_KHR, context as isize, CL_EGL_DISPLAY_KHR, display as isize]
 }
@@ -239,9 +218,9 @@ fn a_texture_of_a_dma_buf_keeps_its_offset_and_its_order_of_channels() {
                 [0x3057, width, 0x3056, 32, 0x3271, fourcc, 0x3272, fd, 0x3273, offset as i32, 0x3274, 256, 0x3038];
             let source = gl!(eglCreateImageKHR(
                 display => isize, 0 => usize, 0x3270 => u32, 0 => usize, list.as_ptr() => *const i32
-            ) -> Pointer);
+            ) -> Handle);
             gl!(glBindTexture(TEXTURE_2D => u32, name => u32));
-            gl!(glEGLImageTargetTexture2DOES(TEXTURE_2D => u32, source => Pointer));
+            gl!(glEGLImageTargetTexture2DOES(TEXTURE_2D => u32, source => Handle));
             let image = context.image_from_gl_texture(CL_MEM_READ_ONLY, TEXTURE_2D, 0, name).unwrap();
             assert_eq!(image.image_info(CL_IMAGE_FORMAT).unwrap().values::<u32>(), [order, CL_UNORM_INT8]);
             queue.acquire_gl(&[image.raw()]).unwrap();
