@@ -3,6 +3,7 @@
 mod compile;
 mod disasm;
 mod doctor;
+mod features;
 mod replay;
 mod run;
 mod witness;
@@ -25,6 +26,8 @@ enum Cruller {
     Disasm(disasm::Arguments),
     /// Check the GPU and all that Cruller needs, and say how to mend what is wrong
     Doctor(doctor::Arguments),
+    /// Print the versions, optional features and extensions of each device
+    Features(features::Arguments),
     /// Run a recording on the model, and show where the results differ
     Replay(replay::Arguments),
     /// List the forms that Cruller emits, and which other driver has used each on the model
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Cruller::Compile(arguments) => compile::run(arguments),
         Cruller::Disasm(arguments) => disasm::run(arguments),
         Cruller::Doctor(arguments) => doctor::run(arguments),
+        Cruller::Features(arguments) => features::run(arguments),
         Cruller::Replay(arguments) => replay::run(arguments),
         Cruller::Witness(arguments) => witness::run(arguments),
         Cruller::Bench { arguments } => bench(&arguments),

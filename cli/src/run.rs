@@ -103,7 +103,7 @@ fn default_model(driver: Driver) -> Result<Option<Device>> {
 }
 
 /// Makes `driver` the command's only OpenCL driver, on the given model or else on the real GPU.
-fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
+pub fn configure(command: &mut Command, driver: Driver, model: Option<Device>, stats: Option<&Path>) -> Result<()> {
     let icd = match driver {
         Driver::Cruller | Driver::CrullerDrm => beside_us("libcruller.so")?,
         Driver::Intel => {

@@ -54,12 +54,18 @@ impl std::error::Error for Skip {}
 pub struct Fixture {
     pub queue: Queue,
     pub context: Context,
+    /// The extensions and features that the device is taken to lack.
+    hidden: Vec<String>,
 }
 
 impl Fixture {
     pub fn new(device: Device) -> Result<Self> {
         let context = Context::new(device)?;
-        Ok(Self { queue: context.queue(0)?, context })
+        Ok(Self { queue: context.queue(0)?, context, hidden: Vec::new() })
+    }
+
+    pub fn without(self, hidden: &[String]) -> Self {
+        Self { hidden: hidden.to_vec(), ..self }
     }
 
     /// For behaviour that the specification leaves open.
@@ -70,6 +76,9 @@ impl Fixture {
 
     /// Whether the device has an extension, or a feature of OpenCL C 3.0 such as `__opencl_c_images`.
     pub fn offers(&self, name: &str) -> Result<bool> {
+        if self.hidden.iter().any(|hidden| hidden == name) {
+            return Ok(false);
+        }
         let device = self.context.device();
         // A `cl_name_version` is a version of 4 bytes and a name of 64. Devices before 3.0 refuse the query.
         let features = device.info(CL_DEVICE_OPENCL_C_FEATURES).map_or(Vec::new(), |info| info.0);

@@ -40,6 +40,9 @@ struct Options {
     /// Keep only the cases with this text in their names; may be repeated
     #[arg(short, long = "match", value_name = "TEXT", conflicts_with = "names")]
     matches: Vec<String>,
+    /// Treat the device as lacking this extension or feature; may be repeated
+    #[arg(long, value_name = "NAME")]
+    without: Vec<String>,
     /// Run so many cases at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
@@ -72,7 +75,7 @@ fn main() -> ExitCode {
 fn do_as_told() -> Result<ExitCode> {
     let (options, cases) = (Options::parse(), cases::all());
     if options.worker {
-        worker::serve(|name| (find(&cases, name)?.run)(&Fixture::new(Device::first()?)?))?;
+        worker::serve(|name| (find(&cases, name)?.run)(&Fixture::new(Device::first()?)?.without(&options.without)))?;
         return Ok(ExitCode::SUCCESS);
     }
     let names = choose(&options, &cases)?;
@@ -128,7 +131,7 @@ fn run(options: &Options, names: &[&'static str]) -> Result<Vec<Report>> {
     let program = std::env::current_exe()?;
     let command = || {
         let mut command = Command::new(&program);
-        command.arg("--worker");
+        command.arg("--worker").args(options.without.iter().map(|name| format!("--without={name}")));
         command
     };
     let show = |report: &Report| writeln!(io::stdout(), "{report}");

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use cruller_client::sys::*;
 
 cases![
+    the_loader_finds_the_platform,
     a_device_has_an_identity,
     a_device_describes_its_topology,
     the_c_version_has_a_number,
@@ -14,6 +15,16 @@ cases![
     a_launch_takes_the_suggested_local_size,
     a_suggestion_needs_the_arguments,
 ];
+
+fn the_loader_finds_the_platform(it: &Fixture) -> Result<()> {
+    it.require("cl_khr_icd")?;
+    let device = it.context.device();
+    let extensions = device.platform_info(CL_PLATFORM_EXTENSIONS)?.text();
+    ensure!(extensions.split(' ').any(|name| name == "cl_khr_icd"), "the platform has only {extensions}");
+    ensure!(!device.platform_info(CL_PLATFORM_ICD_SUFFIX_KHR)?.text().is_empty(), "the platform has no suffix");
+    ensure!(!device.has_function(c"clNoSuchFunctionKHR"), "any name gives a function");
+    Ok(())
+}
 
 fn a_device_has_an_identity(it: &Fixture) -> Result<()> {
     it.require("cl_khr_device_uuid")?;

@@ -50,6 +50,7 @@ fn bit_fields(it: &Fixture, name: &str, bits: usize) -> Result<()> {
 }
 
 fn integer_dot_products(it: &Fixture) -> Result<()> {
+    it.require("cl_khr_integer_dot_product")?;
     it.require("__opencl_c_integer_dot_product_input_4x8bit")?;
     let mut input = random::<[u32; 3]>(1, 256);
     // Most sums start close to where one of the types saturates.
@@ -75,6 +76,7 @@ fn integer_dot_products(it: &Fixture) -> Result<()> {
 
 /// The values are small integers, so that no sum depends on the order.
 fn float_atomics<T: Pod + Arg + Into<f64>>(it: &Fixture, name: &str) -> Result<()> {
+    it.require("cl_ext_float_atomics")?;
     if size_of::<T>() == 8 {
         it.require("cl_khr_fp64")?;
         it.require("cl_khr_int64_base_atomics")?;

@@ -20,6 +20,7 @@ const BYTES: usize = 3 * 4096;
 
 /// A dma-buf with these bytes, whose buffer has gone.
 fn dma_buf_of(it: &Fixture, bytes: &[u8]) -> Result<OwnedFd> {
+    it.require("cl_khr_external_memory")?;
     it.require("cl_khr_external_memory_dma_buf")?;
     it.require_cruller()?;
     Ok(it.context.export_buffer(&it.context.buffer_from(bytes)?)?)

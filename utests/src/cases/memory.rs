@@ -15,6 +15,7 @@ cases![
     constant_data_and_arguments,
     unaligned_vector_loads_and_stores,
     reinterpreted_vectors,
+    neighbours_store_single_bytes,
 ];
 
 const MEMORY: &str = kernels!("memory.cl");
@@ -144,4 +145,12 @@ fn reinterpreted_vectors(it: &Fixture) -> Result<()> {
         swapped.wrapping_add(u16::from_be_bytes([bytes[1], bytes[6]]).into())
     });
     expect_equal(&found, expected)
+}
+
+fn neighbours_store_single_bytes(it: &Fixture) -> Result<()> {
+    it.require("cl_khr_byte_addressable_store")?;
+    let source = "kernel void some(global uchar *out) { uint i = get_global_id(0); if (i % 3) out[i] = i; }";
+    let out = it.context.buffer_from(&[255_u8; 100])?;
+    it.queue.run(&it.kernel(source, "some")?, &[&out], [100])?;
+    expect_equal(&it.queue.read(&out)?, (0..100).map(|i| if i % 3 == 0 { 255 } else { i }))
 }

@@ -20,6 +20,7 @@ mod memory;
 mod partial_groups;
 mod printf;
 mod programs;
+mod sharing_calls;
 mod sub_group_blocks;
 mod sub_groups;
 mod typed;
@@ -38,6 +39,7 @@ pub fn all() -> Vec<Case> {
         partial_groups::CASES,
         buffers::CASES,
         dma_bufs::CASES,
+        sharing_calls::CASES,
         events::CASES,
         launches::CASES,
         control_flow::CASES,

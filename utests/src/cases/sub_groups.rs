@@ -165,7 +165,9 @@ fn functions(it: &Fixture, (name, lowest, highest, extension): Type, width: usiz
     check("apart", &any_shape, &apart)?;
     check("exchange", &any_shape, &|item| vec![item.inputs.get(item.lane + 1).copied().unwrap_or(0)])?;
     check("shuffles", &whole, &shuffles)?;
-    if it.offers("cl_khr_subgroup_rotate")? {
+    // Intel's driver lacks it, and still checks the rest.
+    if it.offers("cl_khr_subgroup_rotate")? || it.require_cruller().is_ok() {
+        it.require("cl_khr_subgroup_rotate")?;
         let rotated = |&Item { inputs, lane, .. }: &Item| {
             vec![inputs[(lane + width - 3) % width], inputs[lane / 4 * 4 + (lane + 1) % 4]]
         };
