@@ -61,6 +61,7 @@ pub struct Kernel {
     pub payload: Payload,
     /// The binding table. Slots that are not listed hold a null surface.
     pub bindings: Vec<Binding>,
+    pub untraced: Untraced,
     /// Local memory that the kernel declares, from offset 0. Local arguments are placed after it.
     pub local_bytes: u32,
     /// Private arrays and spills of all lanes of one thread. A thread's part of [`Surface::Private`] starts at this
@@ -72,6 +73,14 @@ pub struct Kernel {
     /// It has a fence after which it reads its own writes to an image.
     pub fences_images: bool,
     pub stats: KernelStats,
+}
+
+/// What a kernel does through pointers that were not traced to a surface, and that may so lead to any global memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Untraced {
+    Nothing,
+    Reads,
+    Writes,
 }
 
 /// Static counts for `cruller compile --stats`.

@@ -7,6 +7,7 @@ use crate::image;
 use crate::object::{Kind, Object};
 use crate::platform::{self, API_VERSION, PLATFORM};
 use crate::raw::Out;
+use crate::unified;
 use cruller_abi::language::{self, Feature};
 use cruller_isa::device::Capabilities;
 use cruller_runtime::{self as runtime, Limits};
@@ -50,6 +51,7 @@ pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
     answer
         .or_else(|| language_support(&device.runtime.apparent(), name))
         .or_else(|| device_extensions::info(&device.runtime, name))
+        .or_else(|| unified::device_info(&device.runtime.hardware, name))
         .or_else(|| absent_feature(name))
         .ok_or_else(|| unknown_query(name))
 }
@@ -180,8 +182,7 @@ fn absent_feature(name: cl_device_info) -> Option<Answer> {
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_PARTITION_MAX_SUB_DEVICES => Answer::uint(0),
         CL_DEVICE_PARTITION_PROPERTIES => Answer::size(0),
-        CL_DEVICE_SVM_CAPABILITIES
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
+        CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PARTITION_AFFINITY_DOMAIN => Answer::ulong(0),
         CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => Answer::text(""),

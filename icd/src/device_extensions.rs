@@ -31,7 +31,9 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
     ];
     let of_the_api = of_the_api.into_iter().chain(device.has_priorities.then_some("cl_khr_priority_hints"));
     let of_the_api: Vec<_> = of_the_api.map(|name| Feature { name, version: (1, 0) }).collect();
-    [&[ICD_EXTENSION], &of_the_api[..], &language::extensions(&device.apparent())].concat()
+    let usm = Feature { name: "cl_intel_unified_shared_memory", version: (1, 2) };
+    let usm = device.hardware.pointers_are_addresses().then_some(usm);
+    [&[ICD_EXTENSION], &of_the_api[..], usm.as_slice(), &language::extensions(&device.apparent())].concat()
 }
 
 pub fn info(device: &Device, name: cl_device_info) -> Option<Answer> {

@@ -23,8 +23,7 @@ impl<'a> Enqueue<'a> {
 
     /// `what` is an object of `context` that the command uses.
     pub fn check_context(&self, context: &Object<Context>, what: &str) -> Result<()> {
-        ensure!(self.queue.context.is(context), CL_INVALID_CONTEXT, "the {what} is not of the queue's context");
-        Ok(())
+        self.queue.check_context(context, what)
     }
 
     /// The wait list, and the commands that the queue has been given.
@@ -52,6 +51,16 @@ impl<'a> Enqueue<'a> {
                 }
             }
         }
+        self.hand_out(kind, event);
+        Ok(())
+    }
+
+    /// A command that calls `work` on the callback thread, unless something that it waits for fails.
+    pub fn callback(self, kind: cl_command_type, work: impl FnOnce() + Send + 'static) -> Result<()> {
+        let (queue, context) = (&self.queue.runtime, self.queue.context.runtime.clone());
+        let (turn, done) = (queue.enqueue(Command::Nothing, &self.wait_list)?, context.user_event());
+        let event = queue.enqueue(Command::Nothing, &[turn.clone(), done.clone()])?;
+        context.call_after(&turn, done, work);
         self.hand_out(kind, event);
         Ok(())
     }

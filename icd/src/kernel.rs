@@ -29,6 +29,10 @@ impl Kind for Kernel {
 }
 
 impl Kernel {
+    pub fn context(&self) -> &Object<Context> {
+        &self.program.context
+    }
+
     fn arg(&self, index: u32) -> Result<&Arg> {
         let signature = &self.runtime.compiled().signature;
         let missing = || error!(CL_INVALID_ARG_INDEX, "kernel `{}` has no argument {index}", signature.name);
@@ -117,6 +121,16 @@ pub fn set_arg<'a>(
     Ok(())
 }
 
+/// Any value is valid as long as the kernel does not follow it.
+pub fn set_pointer_arg(kernel: &Object<Kernel>, index: u32, address: usize) -> Result<()> {
+    crate::unified::check_device(kernel.context())?;
+    let Arg { kind, name, .. } = kernel.arg(index)?;
+    let is_pointer = matches!(kind, ArgKind::Global | ArgKind::Constant);
+    ensure!(is_pointer, CL_INVALID_ARG_VALUE, "argument {index} (`{name}`) is no pointer to global or constant memory");
+    kernel.runtime.set_arg(index as usize, ArgValue::Pointer(address));
+    Ok(())
+}
+
 /// An NDRange as the application gave it. Each list that is present has `dimensions` entries.
 pub struct Sizes<'a> {
     pub dimensions: u32,
@@ -132,7 +146,7 @@ impl Sizes<'_> {
 pub fn launch(call: Enqueue, kind: cl_command_type, kernel: &Object<Kernel>, sizes: Sizes) -> Result<()> {
     call.check_context(&kernel.program.context, "kernel")?;
     let range = nd_range(kernel, sizes)?;
-    let launch = kernel.runtime.launch(range)?;
+    let launch = kernel.runtime.launch(range, &kernel.context().runtime.unified)?;
     launch.check_acquired()?;
     if DEBUG.launches {
         let (name, NdRange { global, local, .. }) = (&kernel.runtime.compiled().signature.name, range);
@@ -144,11 +158,10 @@ pub fn launch(call: Enqueue, kind: cl_command_type, kernel: &Object<Kernel>, siz
 
 /// The local size that a launch would get. It fails as that launch would.
 pub fn suggested_local_size(queue: &Object<Queue>, kernel: &Object<Kernel>, sizes: Sizes) -> Result<Answer> {
-    let is_shared = Arc::ptr_eq(&queue.context, &kernel.program.context);
-    ensure!(is_shared, CL_INVALID_CONTEXT, "the kernel and the queue belong to different contexts");
+    queue.check_context(&kernel.program.context, "kernel")?;
     let range = nd_range(kernel, sizes)?;
     ensure!(!range.global.contains(&0), CL_INVALID_GLOBAL_WORK_SIZE, "the global size is missing or empty");
-    kernel.runtime.launch(range)?;
+    kernel.runtime.launch(range, &kernel.context().runtime.unified)?;
     Ok(Answer::sizes(&range.local.map(|size| size as usize)[..range.dimensions as usize]))
 }
 

@@ -31,3 +31,4 @@ mod settings;
 mod sharing;
 mod sub_group;
 mod transfer;
+mod unified;

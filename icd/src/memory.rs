@@ -7,6 +7,7 @@ use crate::image::{Image, formats};
 use crate::object::{Kind, Object};
 use crate::raw::{Handle, HostPointer, Notify, Properties};
 use crate::sharing::{Origin, external, va_api};
+use crate::unified;
 use cruller_runtime::{Buffer, Limits};
 use opencl_sys::*;
 use std::ops::Range;
@@ -164,6 +165,9 @@ pub fn create_buffer(
     let dma_buf = external::dma_buf_in(context, &properties, flags)?;
     check_buffer_size(context, size)?;
     check_host_pointer(flags, &host)?;
+    if flags & CL_MEM_USE_HOST_PTR != 0 {
+        unified::locate(context, host.address(), size).map_err(|error| error.with_code(CL_INVALID_BUFFER_SIZE))?;
+    }
     if let Some(dma_buf) = dma_buf {
         return external::create_buffer(context, properties, flags, size, dma_buf);
     }
@@ -230,7 +234,10 @@ pub fn info(memory: &Object<Memory>, name: cl_mem_info) -> Result<Answer> {
         CL_MEM_CONTEXT => Answer::handle(&memory.context),
         CL_MEM_ASSOCIATED_MEMOBJECT => memory.parent().map_or_else(Answer::null, Answer::handle),
         CL_MEM_OFFSET => Answer::size(memory.root().1),
-        CL_MEM_USES_SVM_POINTER => Answer::flag(false),
+        CL_MEM_USES_SVM_POINTER => {
+            let is_used = image.is_none() && memory.flags & CL_MEM_USE_HOST_PTR != 0;
+            Answer::flag(is_used && unified::svm::holds(&memory.context, buffer.host_address().addr()))
+        }
         CL_MEM_PROPERTIES => memory.properties.answer(),
         va_api::CL_MEM_VA_API_MEDIA_SURFACE_INTEL => Answer::size(va_api::plane_of(memory)?.surface_pointer),
         _ => return Err(unknown_query(name)),

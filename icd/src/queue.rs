@@ -16,6 +16,14 @@ pub struct Queue {
     pub context: Arc<Object<Context>>,
 }
 
+impl Queue {
+    /// `what` is an object of `context` that is to be used with the queue.
+    pub fn check_context(&self, context: &Object<Context>, what: &str) -> Result<()> {
+        ensure!(self.context.is(context), CL_INVALID_CONTEXT, "the {what} is not of the queue's context");
+        Ok(())
+    }
+}
+
 impl Kind for Queue {
     const NAME: &str = "command queue";
     const INVALID: cl_int = CL_INVALID_COMMAND_QUEUE;

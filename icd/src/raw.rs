@@ -187,6 +187,10 @@ impl HostPointer {
         self.0.is_null()
     }
 
+    pub fn address(&self) -> usize {
+        self.0.addr()
+    }
+
     /// The memory from so many bytes on, which the specification says are there.
     pub fn skipping(&self, bytes: usize) -> Self {
         Self(if self.is_null() { self.0 } else { self.0.wrapping_byte_add(bytes) })
@@ -412,6 +416,17 @@ impl Notify {
         // SAFETY: the condition of `new`.
         move || unsafe { callback(handle.get(), data.get()) }
     }
+}
+
+pub type FreeFn = Option<unsafe extern "C" fn(Handle, u32, *mut *mut c_void, *mut c_void)>;
+
+/// The callback of `clEnqueueSVMFree`, whose user data needs no callback to go with it.
+pub unsafe fn free_callback(callback: FreeFn, data: *mut c_void) -> Option<impl FnOnce(Handle, &mut [usize]) + Send> {
+    let (callback, data) = (callback?, UserData(data));
+    // SAFETY: the module's condition.
+    Some(move |queue, list: &mut [usize]| unsafe {
+        callback(queue, list.len() as u32, list.as_mut_ptr().cast(), data.get())
+    })
 }
 
 pub unsafe fn status_callback(callback: StatusFn, data: *mut c_void) -> Result<Option<StatusCallback>> {

@@ -126,6 +126,13 @@ pub fn copy(call: Enqueue, source: &Object<Memory>, target: &Object<Memory>, sha
 pub fn fill(call: Enqueue, memory: &Object<Memory>, pattern: Option<&[u8]>, offset: usize, size: usize) -> Result<()> {
     call.check_context(&memory.context, "buffer")?;
     let bytes = memory.range(offset, size)?;
+    let fill =
+        Fill { place: Place::Buffer(memory.buffer().clone()), bytes, pattern: whole_patterns(pattern, offset, size)? };
+    call.command(CL_COMMAND_FILL_BUFFER, Command::Fill(fill))
+}
+
+/// The pattern, if it is valid for `size` bytes from this offset or address.
+pub fn whole_patterns(pattern: Option<&[u8]>, offset: usize, size: usize) -> Result<Vec<u8>> {
     let pattern = pattern.ok_or_else(|| error!(CL_INVALID_VALUE, "the pattern is null"))?;
     let unit = pattern.len();
     ensure!(
@@ -134,16 +141,19 @@ pub fn fill(call: Enqueue, memory: &Object<Memory>, pattern: Option<&[u8]>, offs
         "the pattern's size {unit} is not a power of two up to {MAX_PATTERN_BYTES}"
     );
     ensure!((offset | size).is_multiple_of(unit), CL_INVALID_VALUE, "the region is not whole patterns of {unit} bytes");
-    let fill = Fill { buffer: memory.buffer().clone(), bytes, pattern: pattern.into() };
-    call.command(CL_COMMAND_FILL_BUFFER, Command::Fill(fill))
+    Ok(pattern.into())
+}
+
+pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
+    let is_valid = flags == CL_MAP_WRITE_INVALIDATE_REGION || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
+    ensure!(is_valid, CL_INVALID_VALUE, "the map flags {flags:#x} are unknown or exclude each other");
+    Ok(())
 }
 
 pub fn map_access(memory: &Memory, flags: cl_map_flags) -> Result<MapAccess> {
-    let invalidates = flags == CL_MAP_WRITE_INVALIDATE_REGION;
-    let is_valid = invalidates || flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0;
-    ensure!(is_valid, CL_INVALID_VALUE, "the map flags {flags:#x} are unknown or exclude each other");
+    check_map_flags(flags)?;
     memory.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
-    Ok(MapAccess { reads: !invalidates, writes: flags != CL_MAP_READ })
+    Ok(MapAccess { reads: flags != CL_MAP_WRITE_INVALIDATE_REGION, writes: flags != CL_MAP_READ })
 }
 
 pub fn map(
@@ -179,7 +189,11 @@ pub fn unmap(call: Enqueue, memory: &Object<Memory>, address: *mut c_void) -> Re
 pub fn migrate(call: Enqueue, objects: &[&Object<Memory>], flags: cl_mem_migration_flags) -> Result<()> {
     ensure!(!objects.is_empty(), CL_INVALID_VALUE, "the list of memory objects is empty");
     objects.iter().try_for_each(|memory| call.check_context(&memory.context, "memory object"))?;
+    migrate_nothing(call, CL_COMMAND_MIGRATE_MEM_OBJECTS, flags)
+}
+
+pub fn migrate_nothing(call: Enqueue, kind: cl_command_type, flags: cl_mem_migration_flags) -> Result<()> {
     let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     ensure!(flags & !known == 0, CL_INVALID_VALUE, "the migration flags {flags:#x} are unknown");
-    call.command(CL_COMMAND_MIGRATE_MEM_OBJECTS, Command::Nothing)
+    call.command(kind, Command::Nothing)
 }

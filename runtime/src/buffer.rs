@@ -1,12 +1,15 @@
 //! Buffers, sub-buffers and their maps.
 
 use crate::callbacks::{Callback, CallbackThread};
-use crate::gpu::{Allocation, Usage};
+use crate::gpu::{Allocation, Grain, Usage};
 use crate::host::View;
 use crate::{Command, Context, Device, Error, HostMemory, Layout, Limits, Place, Result, Transfer, lock, staging};
 use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::{Arc, Mutex};
+
+/// Our copy kernels, and block writes, count on this much at the start of a buffer.
+const KERNEL_ALIGNMENT: usize = 16;
 
 pub struct Buffer {
     pub(crate) allocation: Arc<Allocation>,
@@ -54,6 +57,13 @@ impl Buffer {
     /// A buffer whose contents are the application's memory: in place if possible, otherwise whenever it is mapped.
     pub fn using(context: &Context, host: HostMemory) -> Result<Arc<Self>> {
         let (address, size) = (host.view().as_ptr().addr(), host.view().len());
+        if let Some(block) = context.unified.block_at(address)
+            && let offset = address - block.start()
+            && offset.is_multiple_of(KERNEL_ALIGNMENT)
+            && offset + size <= block.buffer.size()
+        {
+            return Ok(block.buffer.sub_buffer(offset..offset + size));
+        }
         // L3 holds whole lines and is not coherent with the CPU, so a shared line would lose the host's writes
         // (compute-runtime `cache_policy.cpp`). The kernel also refuses some memory, such as read-only pages.
         if (address | size).is_multiple_of(Limits::CACHE_LINE_BYTES)
@@ -64,6 +74,19 @@ impl Buffer {
         let allocation = context.device.memory.allocate(size as u64, Usage::Data)?;
         allocation.view().copy_from(host.view());
         Ok(Arc::new(Self { shadowed: Some((host, 0)), ..Self::of(&context.callbacks, allocation, 0, size) }))
+    }
+
+    pub(crate) fn unified(context: &Context, size: usize, grain: Grain) -> Result<Arc<Self>> {
+        let allocation = context.device.memory.allocate_unified(size as u64, grain)?;
+        Ok(Arc::new(Self::of(&context.callbacks, allocation, 0, size)))
+    }
+
+    /// Whether a kernel that may run now could have a line of these bytes in L3, for the sake of their neighbours.
+    /// Only unified memory may have its parts written by several commands at once.
+    pub(crate) fn shares_a_line(&self, bytes: Range<usize>) -> bool {
+        let end = if bytes.end == self.size { 0 } else { bytes.end };
+        self.allocation.grain() == Some(Grain::CacheLine)
+            && !(bytes.start | end).is_multiple_of(Limits::CACHE_LINE_BYTES)
     }
 
     /// All the memory of a dma-buf, which stays the caller's to close.

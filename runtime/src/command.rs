@@ -34,7 +34,7 @@ pub struct Transfer {
 }
 
 pub struct Fill {
-    pub buffer: Arc<Buffer>,
+    pub place: Place,
     pub bytes: Range<usize>,
     /// Its size is a power of two that divides both ends of the range.
     pub pattern: Vec<u8>,
@@ -58,8 +58,8 @@ pub(crate) enum HostWork {
 impl Command {
     /// `is_idle` says whether the command could start at once. Only then is host work free of a stall.
     pub(crate) fn into_work(self, device: &Device, is_idle: impl FnOnce() -> bool) -> Result<Work> {
-        let is_shared = self.touches_shared_memory();
-        let suits_host = |bytes| bytes == 0 || bytes <= SMALL_TRANSFER_BYTES && !is_shared && is_idle();
+        let needs_the_gpu = self.needs_the_gpu();
+        let suits_host = |bytes| bytes == 0 || bytes <= SMALL_TRANSFER_BYTES && !needs_the_gpu && is_idle();
         Ok(match self {
             Self::Nothing => Work::Nothing,
             Self::Acquire(buffers) if buffers.is_empty() => Work::Nothing,
@@ -78,11 +78,13 @@ impl Command {
                 let suits_host = suits_host(transfer.bytes());
                 transfer.into_work(device, suits_host)?
             }
-            Self::Fill(fill) if suits_host(fill.bytes.len()) => Work::Host(HostWork::Fill(fill)),
-            Self::Fill(Fill { buffer, bytes, pattern }) => {
-                let calls = cruller_kernel_builtins::fill(&pattern, bytes.start, bytes.len());
-                Work::Gpu(device.builtins.launches(device, calls, &buffer, &buffer)?)
-            }
+            Self::Fill(fill) => match &fill {
+                Fill { place: Place::Buffer(buffer), bytes, pattern } if !suits_host(bytes.len()) => {
+                    let calls = cruller_kernel_builtins::fill(pattern, bytes.start, bytes.len());
+                    Work::Gpu(device.builtins.launches(device, calls, buffer, buffer)?)
+                }
+                _ => Work::Host(HostWork::Fill(fill)),
+            },
         })
     }
 }
@@ -112,8 +114,11 @@ impl HostWork {
                 }
             }
             Self::Texels(transfer) => transfer.run(),
-            Self::Fill(Fill { buffer, bytes, pattern }) => {
-                buffer.view().write(bytes.start, &pattern.repeat(bytes.len() / pattern.len()));
+            Self::Fill(Fill { place, bytes, pattern }) => {
+                let run = pattern.repeat(bytes.len().min(SMALL_TRANSFER_BYTES) / pattern.len());
+                for start in bytes.clone().step_by(run.len()) {
+                    place.view().write(start, &run[..run.len().min(bytes.end - start)]);
+                }
             }
         }
     }

@@ -2,11 +2,12 @@
 
 use crate::callbacks::CallbackThread;
 use crate::scheduler::{Report, Scheduler};
-use crate::{Device, Error, Event, Failure, Priority, Result, lock};
+use crate::{Device, Error, Event, Failure, Priority, Result, UnifiedMemory, lock};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Context {
     pub device: Arc<Device>,
+    pub unified: UnifiedMemory,
     /// By priority. The medium one starts with the context, and another with its first queue.
     schedulers: [OnceLock<Arc<Scheduler>>; 3],
     /// Tells a scheduler of the end of another's event, with no lock held and whatever the application's callbacks do.
@@ -24,8 +25,8 @@ impl Context {
             let report = report.clone();
             thread.post(Box::new(move || report(error)));
         };
-        let (schedulers, relay) = Default::default();
-        let context = Self { device, schedulers, relay, report: Arc::new(report_later), callbacks };
+        let (unified, schedulers, relay) = Default::default();
+        let context = Self { device, unified, schedulers, relay, report: Arc::new(report_later), callbacks };
         context.start_scheduler(Priority::Medium).map(|()| Arc::new(context))
     }
 
@@ -56,6 +57,16 @@ impl Context {
         event.on_end(relay, move |status| _ = context.end_user_event(&own, status.failure()));
         self.scheduler(event.priority).flush();
         stand_in
+    }
+
+    /// Once `event` has ended, the callback thread calls `work` unless it failed, and then ends the user event `done`.
+    pub fn call_after(self: Arc<Self>, event: &Event, done: Arc<Event>, work: impl FnOnce() + Send + 'static) {
+        event.on_end(self.callbacks.clone(), move |status| {
+            if status.failure().is_none() {
+                work();
+            }
+            self.end_user_event(&done, None);
+        });
     }
 
     pub fn user_event(&self) -> Arc<Event> {

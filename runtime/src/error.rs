@@ -49,6 +49,8 @@ pub enum Error {
     NotAnExecutable,
     #[error("the driver's copy and fill kernels did not build:\n{0}")]
     Builtins(String),
+    #[error("the program did not build again for a pointer argument that is not the start of an allocation:\n{0}")]
+    UntracedBuild(String),
 
     #[error("argument {index} (`{name}`) of kernel `{kernel}` is not set, or its memory object has been released")]
     MissingArg { kernel: String, index: usize, name: String },

@@ -78,6 +78,8 @@ pub struct Event {
 struct State {
     status: Status,
     times: Times,
+    /// Of a profiled command that is done in two.
+    first_step: Option<Arc<Event>>,
     callbacks: Vec<(Status, StatusCallback)>,
     /// The driver's own, for its end.
     followers: Vec<(CallbackThread, StatusCallback)>,
@@ -113,7 +115,7 @@ impl Event {
             priority,
             queue_loss,
             thread,
-            state: Mutex::new(State { status, times, callbacks: Vec::new(), followers: Vec::new() }),
+            state: Mutex::new(State { status, times, first_step: None, callbacks: Vec::new(), followers: Vec::new() }),
         })
     }
 
@@ -133,7 +135,14 @@ impl Event {
     /// The times of a profiled command that has completed.
     pub fn times(&self) -> Option<Times> {
         let state = lock(&self.state);
-        (self.is_profiled && state.status == Status::Complete).then_some(state.times)
+        let start = state.first_step.as_ref().and_then(|first| first.times()).unwrap_or(state.times);
+        (self.is_profiled && state.status == Status::Complete).then_some(Times { ended: state.times.ended, ..start })
+    }
+
+    /// Makes the times cover `first` too, which this command waits for.
+    pub(crate) fn with_first_step(self: Arc<Self>, first: Arc<Self>) -> Arc<Self> {
+        lock(&self.state).first_step = self.is_profiled.then_some(first);
+        self
     }
 
     /// Calls `callback` once the event has reached `wanted`, with that status, or has failed, with the failure.

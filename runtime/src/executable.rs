@@ -1,9 +1,10 @@
 //! A compiled program in GPU memory.
 
 use crate::gpu::{Allocation, Usage};
-use crate::{Device, Result};
-use cruller_abi::{self as abi, BuildId, pointer};
-use std::sync::Arc;
+use crate::{Device, Error, Result, lock};
+use cruller_abi::protocol::{Input, Request};
+use cruller_abi::{self as abi, BuildId, DebugFlags, pointer};
+use std::sync::{Arc, Mutex};
 
 /// Kernel Start Pointer keeps no lower bits (genxml).
 const KERNEL_ALIGNMENT: usize = 64;
@@ -17,10 +18,42 @@ pub struct Executable {
     pub(crate) code: Arc<Allocation>,
     pub(crate) code_offsets: Vec<usize>,
     pub(crate) data: Option<Arc<Allocation>>,
+    untraced: Mutex<Option<Arc<Self>>>,
 }
 
 impl Executable {
     pub(crate) fn load(device: &Device, program: abi::Program, options: String) -> Result<Arc<Self>> {
+        let data = (program.data.size() > 0).then(|| load_data(device, &program.data)).transpose()?;
+        Self::with_data(device, program, options, data)
+    }
+
+    /// The same kernels and variables, compiled on first use so that they reach all memory by address. The usual code
+    /// takes a pointer argument for the start of a surface, and can reach nothing before it.
+    pub(crate) fn untraced(&self, device: &Device) -> Result<Arc<Self>> {
+        let mut built = lock(&self.untraced);
+        if let Some(executable) = &*built {
+            return Ok(executable.clone());
+        }
+        let request = Request {
+            options: self.options.clone(),
+            debug: DebugFlags { untraced: true, ..DebugFlags::default() },
+            ..Request::new(Input::Bitcode(self.program.bitcode.clone()), self.program.device_id)
+        };
+        let (program, log) = device.compiler.build(request);
+        let program = program.map_err(|_| Error::UntracedBuild(log))?;
+        let signatures = |program: &abi::Program| Vec::from_iter(program.kernels.iter().map(|it| it.signature.clone()));
+        if program.data != self.program.data || signatures(&program) != signatures(&self.program) {
+            return Err(Error::UntracedBuild("its binary was made with another LLVM".into()));
+        }
+        Ok(built.insert(Self::with_data(device, program, self.options.clone(), self.data.clone())?).clone())
+    }
+
+    fn with_data(
+        device: &Device,
+        program: abi::Program,
+        options: String,
+        data: Option<Arc<Allocation>>,
+    ) -> Result<Arc<Self>> {
         let mut end = 0;
         let place = |kernel: &abi::Kernel| {
             let start = end;
@@ -32,8 +65,7 @@ impl Executable {
         for (kernel, &offset) in program.kernels.iter().zip(&code_offsets) {
             code.view().write(offset, &kernel.code);
         }
-        let data = (program.data.size() > 0).then(|| load_data(device, &program.data)).transpose()?;
-        Ok(Arc::new(Self { program, options, code, code_offsets, data }))
+        Ok(Arc::new(Self { program, options, code, code_offsets, data, untraced: Mutex::default() }))
     }
 
     pub fn kernels(&self) -> &[abi::Kernel] {

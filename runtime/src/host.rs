@@ -44,6 +44,40 @@ impl HostMemory {
     }
 }
 
+/// Zeroed pages of our own, for which the application gets a pointer.
+pub(crate) struct HostPages(HostMemory);
+
+impl HostPages {
+    /// They start at `wish` if that range of the process is free, and otherwise anywhere.
+    pub fn near(wish: u64, len: usize) -> io::Result<Self> {
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: without `MAP_FIXED`, no mapping is replaced.
+        let start = unsafe { libc::mmap(std::ptr::without_provenance_mut(wish as usize), len, access, flags, -1, 0) };
+        let start = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
+        Ok(Self(HostMemory { start: start.ok_or_else(io::Error::last_os_error)?, len }))
+    }
+
+    pub fn address(&self) -> u64 {
+        self.0.start.as_ptr().expose_provenance() as u64
+    }
+
+    pub fn view(&self) -> View<'_> {
+        self.0.view()
+    }
+
+    /// A buffer object of the first `len` bytes, which must be closed before these pages are dropped.
+    pub fn lend_to(&self, gpu: &Gpu, len: usize) -> io::Result<Buffer> {
+        Ok(HostMemory { len: len.min(self.0.len), ..self.0 }.lend_to(gpu)?.0)
+    }
+}
+
+impl Drop for HostPages {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is this value's own, and no view outlives it. Only a wrong range could fail.
+        unsafe { libc::munmap(self.0.start.as_ptr().cast(), self.0.len) };
+    }
+}
+
 /// A range of shared memory. An access outside it panics.
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {

@@ -2,8 +2,8 @@
 
 use crate::gpu::CurbeShape;
 use crate::printf::Printout;
-use crate::{Buffer, Device, Error, Executable, Image, Limits, NdRange, Result, lock};
-use cruller_abi::{self as abi, ArgKind, ImageAccess};
+use crate::{Buffer, Device, Error, Executable, Image, Limits, NdRange, Result, UnifiedMemory, lock};
+use cruller_abi::{self as abi, ArgKind, ImageAccess, Untraced};
 use std::sync::{Arc, Mutex, Weak};
 
 pub struct Kernel {
@@ -20,6 +20,8 @@ pub enum ArgValue {
     Value(Arc<[u8]>),
     /// The specification forbids a kernel object to keep a buffer alive.
     Buffer(Option<Weak<Buffer>>),
+    /// Into unified memory, or anywhere else if the kernel does not follow it.
+    Pointer(usize),
     Image(Weak<Image>),
     LocalBytes(u64),
 }
@@ -60,8 +62,8 @@ impl Kernel {
         )
     }
 
-    /// Takes a snapshot of the arguments.
-    pub fn launch(&self, range: NdRange) -> Result<Launch> {
+    /// Takes a snapshot of the arguments, and of the unified memory that the kernel can reach.
+    pub fn launch(&self, range: NdRange, unified: &UnifiedMemory) -> Result<Launch> {
         let args = lock(&self.args);
         let (local_offsets, local_bytes) = self.place_local_args(&args);
         let signature = &self.compiled().signature;
@@ -70,6 +72,7 @@ impl Kernel {
                 ArgValue::Value(bytes) => Some(BoundArg::Value(bytes.clone())),
                 ArgValue::Buffer(None) => Some(BoundArg::Buffer(None)),
                 ArgValue::Buffer(Some(buffer)) => Some(BoundArg::Buffer(Some(buffer.upgrade()?))),
+                ArgValue::Pointer(address) => Some(BoundArg::of_pointer(*address, unified)),
                 ArgValue::Image(image) => Some(BoundArg::Image(image.upgrade()?)),
                 ArgValue::LocalBytes(_) => Some(BoundArg::LocalOffset(local_offsets[index] as u32)),
             });
@@ -79,10 +82,15 @@ impl Kernel {
                 name: signature.args[index].name.clone(),
             })
         };
-        let bound = args.iter().enumerate().map(bind).collect::<Result<_>>()?;
+        let bound: Vec<_> = args.iter().enumerate().map(bind).collect::<Result<_>>()?;
         fits(self.compiled(), "local memory", local_bytes, self.device.hardware.max_slm_bytes.into())?;
-        let launch = Launch::new(&self.device, self.executable.clone(), self.index, bound, range)?;
-        Ok(Launch { local_bytes: local_bytes as u32, ..launch })
+        let executable = match bound.iter().any(|arg| matches!(arg, BoundArg::Address(_))) {
+            true => self.executable.untraced(&self.device)?,
+            false => self.executable.clone(),
+        };
+        let launch = Launch::new(&self.device, executable, self.index, bound, range)?;
+        let reachable = if launch.kernel().untraced == Untraced::Nothing { Vec::new() } else { unified.buffers() };
+        Ok(Launch { local_bytes: local_bytes as u32, reachable, ..launch })
     }
 
     /// The offset of each local argument, and the end of the last.
@@ -111,8 +119,20 @@ impl Clone for Kernel {
 pub(crate) enum BoundArg {
     Value(Arc<[u8]>),
     Buffer(Option<Arc<Buffer>>),
+    /// A pointer that has no surface.
+    Address(u64),
     Image(Arc<Image>),
     LocalOffset(u32),
+}
+
+impl BoundArg {
+    fn of_pointer(address: usize, unified: &UnifiedMemory) -> Self {
+        match unified.block_at(address) {
+            _ if address == 0 => Self::Buffer(None),
+            Some(block) if block.start() == address => Self::Buffer(Some(block.buffer)),
+            _ => Self::Address(address as u64),
+        }
+    }
 }
 
 /// A kernel with its arguments and NDRange, known to fit the device.
@@ -120,6 +140,8 @@ pub struct Launch {
     pub(crate) executable: Arc<Executable>,
     pub(crate) kernel_index: usize,
     pub(crate) args: Vec<BoundArg>,
+    /// What the kernel may reach by its untraced pointers, beside its arguments.
+    pub(crate) reachable: Vec<Arc<Buffer>>,
     pub(crate) range: NdRange,
     pub(crate) local_bytes: u32,
     /// The size of the private surface: a part for every hardware thread id.
@@ -142,7 +164,8 @@ impl Launch {
         fits(kernel, "registers for its arguments", payload_bytes, max_payload_bytes)?;
         let prints = kernel.bindings.iter().any(|binding| binding.surface == abi::Surface::Printf);
         let printout = prints.then(|| Printout::new(device, executable.clone())).transpose()?;
-        Ok(Self { printout, local_bytes: kernel.local_bytes, executable, kernel_index, args, range, private_bytes })
+        let (local_bytes, reachable) = (kernel.local_bytes, Vec::new());
+        Ok(Self { printout, local_bytes, executable, kernel_index, args, reachable, range, private_bytes })
     }
 
     /// Fails while another API has one of its images.

@@ -27,6 +27,7 @@ mod queue;
 mod scheduler;
 mod self_test;
 mod staging;
+mod unified;
 
 pub use buffer::{Buffer, MapAccess, Mapped};
 pub use command::{Command, Fill, Place, Transfer};
@@ -45,6 +46,7 @@ pub use priority::Priority;
 pub use program::{BuildState, BuildStatus, Program};
 pub use queue::{Queue, QueueMode, SyncPoint};
 pub use self_test::{SelfTest, Step};
+pub use unified::{Owner, UnifiedBlock, UnifiedMemory};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -38,15 +38,15 @@ impl Order {
     fn all(&self) -> Vec<Arc<Event>> {
         self.gate.iter().chain(&self.loose).cloned().collect()
     }
+}
 
-    fn push_loose(&mut self, event: Arc<Event>) {
-        // Pruning only before the list would grow keeps the cost constant for each command.
-        if self.loose.len() == self.loose.capacity() {
-            self.loose.retain(|event| !event.status().has_ended());
-            self.loose.reserve(self.loose.len());
-        }
-        self.loose.push(event);
+/// Drops the items whose events have ended only before the list would grow, which keeps the cost of each constant.
+pub(crate) fn push_pruning<T>(list: &mut Vec<T>, item: T, event_of: fn(&T) -> &Arc<Event>) {
+    if list.len() == list.capacity() {
+        list.retain(|item| !event_of(item).status().has_ended());
+        list.reserve(list.len());
     }
+    list.push(item);
 }
 
 impl Queue {
@@ -70,13 +70,17 @@ impl Queue {
 
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         let is_idle = || lock(&self.order).gate.iter().chain(wait_list).all(|event| event.status().has_ended());
-        let device = &self.context.device;
+        let Context { device, unified, .. } = &*self.context;
+        let blocks = unified.used_by(&command);
         let (first, command) = command.staged(&self.context)?;
         let first = first.map(|first| first.into_work(device, || false)).transpose()?;
         let work = command.into_work(device, is_idle)?;
-        let Some(first) = first else { return Ok(self.add(work, wait_list, None)) };
-        let first = self.add(first, wait_list, None);
-        Ok(self.add(work, &[first], None))
+        let event = match first.map(|first| self.add(first, wait_list, None)) {
+            Some(first) => self.add(work, std::slice::from_ref(&first), None).with_first_step(first),
+            None => self.add(work, wait_list, None),
+        };
+        unified.note_user(&event, blocks);
+        Ok(event)
     }
 
     pub fn enqueue_sync_point(&self, point: SyncPoint, wait_list: &[Arc<Event>]) -> Arc<Event> {
@@ -103,7 +107,7 @@ impl Queue {
         if !out_of_order || point == Some(SyncPoint::Barrier) {
             order.gate = Some(event.clone());
         } else {
-            order.push_loose(event.clone());
+            push_pruning(&mut order.loose, event.clone(), |event| event);
         }
         drop(order);
         scheduler.run_ready();

@@ -3,7 +3,7 @@
 use crate::gpu::Ring;
 use crate::{
     ArgValue, Buffer, ChannelType, Command, Context, Device, Error, Format, Image, ImageDescription, NdRange, Order,
-    Priority, Program, Queue, QueueMode, Result,
+    Priority, Program, Queue, QueueMode, Result, UnifiedMemory,
 };
 use cruller_abi::ImageType;
 use std::sync::{Arc, OnceLock, mpsc};
@@ -82,7 +82,7 @@ impl SelfTest {
                 kernel.set_arg(index, image.map_or(ArgValue::Buffer(Some(Arc::downgrade(&out))), ArgValue::Image));
             }
             let range = NdRange { dimensions: 1, offset: [0; 3], global: [GROUP * GROUPS, 1, 1], local: [GROUP, 1, 1] };
-            queue.enqueue(Command::Launch(kernel.launch(range)?), &[])?;
+            queue.enqueue(Command::Launch(kernel.launch(range, &UnifiedMemory::default())?), &[])?;
         }
         if queue.finish().is_some() {
             return Err(causes.recv().unwrap_or(Error::Bug));

@@ -1,8 +1,9 @@
 //! The host's reads and writes of memory that has a dma-buf go through a buffer of our own, which the GPU copies.
 //!
 //! The kernel then orders them after other drivers' work, and it does not matter how the memory is cached or whose it is.
+//! So do its writes to a part of a cache line of unified memory, which L3 could otherwise overwrite.
 
-use crate::{Buffer, Command, Context, Layout, Place, Region, Result, TexelSide, Transfer};
+use crate::{Buffer, Command, Context, Fill, Layout, Place, Region, Result, TexelSide, Transfer};
 
 impl Place {
     fn is_shared(&self) -> bool {
@@ -12,25 +13,30 @@ impl Place {
 
 impl Command {
     /// Of a copy or a fill.
-    fn places(&self) -> (Option<&Place>, Option<&Place>) {
+    pub(crate) fn places(&self) -> (Option<&Place>, Option<&Place>) {
         match self {
             Self::Transfer(transfer) => (Some(&transfer.from.0), Some(&transfer.to.0)),
             Self::Texels(transfer) => transfer.places(),
+            Self::Fill(fill) => (None, Some(&fill.place)),
             _ => (None, None),
         }
     }
 
-    pub(crate) fn touches_shared_memory(&self) -> bool {
-        match self {
-            Self::Fill(fill) => fill.buffer.is_shared(),
-            _ => <[_; 2]>::from(self.places()).into_iter().flatten().any(Place::is_shared),
-        }
+    pub(crate) fn needs_the_gpu(&self) -> bool {
+        let shares_a_line = match self {
+            Self::Fill(Fill { place: Place::Buffer(buffer), bytes, .. }) => buffer.shares_a_line(bytes.clone()),
+            Self::Transfer(Transfer { to: (Place::Buffer(buffer), to), region: [width, 1, 1], .. }) => {
+                buffer.shares_a_line(to.offset..to.offset + width)
+            }
+            _ => false,
+        };
+        shares_a_line || <[_; 2]>::from(self.places()).into_iter().flatten().any(Place::is_shared)
     }
 
     /// What must come before the command, and what is left of it.
     pub(crate) fn staged(self, context: &Context) -> Result<(Option<Self>, Self)> {
         let touches_host = matches!(self.places(), (Some(Place::Host(_)), _) | (_, Some(Place::Host(_))));
-        if !(touches_host && self.touches_shared_memory()) {
+        if !(touches_host && self.needs_the_gpu()) {
             return Ok((None, self));
         }
         Ok(match self {

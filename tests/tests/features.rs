@@ -16,6 +16,7 @@ const CASES: &[(&str, &str)] = &[
     ("cl_intel_subgroups_char", "sub_group.blocks.uchar_uc"),
     ("cl_intel_subgroups_long", "sub_group.blocks.ulong_ul"),
     ("cl_intel_subgroups_short", "sub_group.blocks.ushort_us"),
+    ("cl_intel_unified_shared_memory", "unified_allocations_describe_themselves"),
     ("cl_intel_va_api_media_sharing", "a_plain_context_shares_nothing_with_va_api"),
     ("cl_khr_3d_image_writes", "image.write_f.3d"),
     ("cl_khr_byte_addressable_store", "neighbours_store_single_bytes"),

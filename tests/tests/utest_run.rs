@@ -41,10 +41,15 @@ const OTHER_FAMILIES: &[&str] = &[
 
 fn lacking_extensions(device: &str) -> &'static [&'static str] {
     match device {
-        "ivb" | "byt" | "hsw" => {
-            &["cl_khr_fp16", "cl_khr_priority_hints", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"]
-        }
-        "chv" | "bxt" | "glk" => &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
+        "ivb" | "byt" | "hsw" => &[
+            "cl_khr_fp16",
+            "cl_khr_priority_hints",
+            "cl_khr_int64_base_atomics",
+            "cl_khr_int64_extended_atomics",
+            "cl_intel_unified_shared_memory",
+        ],
+        "chv" => &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics", "cl_intel_unified_shared_memory"],
+        "bxt" | "glk" => &["cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
         "icl" => &["cl_khr_fp64"],
         "ehl" => &["cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"],
         _ => &[],

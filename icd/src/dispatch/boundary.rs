@@ -107,6 +107,17 @@ macro_rules! release {
     };
 }
 
+/// Finds one of these entries by its name.
+macro_rules! by_name {
+    ($wanted:expr, $($kind:ident!($name:ident $($rest:tt)*),)*) => {
+        $(if $wanted == stringify!($name).as_bytes() {
+            $kind!($name $($rest)*).map(|entry| entry as *mut c_void)
+        } else)* {
+            None
+        }
+    };
+}
+
 /// A call of a feature that the device lacks. It checks its first argument, a `$kind`, and fails with `$error`. The
 /// letters stand for its other parameters; `-> Handle` adds one for the status.
 macro_rules! refuse {

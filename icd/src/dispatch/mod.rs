@@ -4,6 +4,7 @@
 mod boundary;
 mod absent;
 mod sharing;
+mod unified;
 
 use crate::build;
 use crate::context::{self, Context};
@@ -147,6 +148,18 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         => transfer::unmap(call, object(memory)?, address)),
     clEnqueueMigrateMemObjects: enqueue!(clEnqueueMigrateMemObjects(call, len: u32, objects: *const Handle, flags: u64)
         => transfer::migrate(call, &raw::objects(len, objects)?, flags)),
+
+    // Shared virtual memory
+    clSVMAlloc: Some(unified::allocate),
+    clSVMFree: Some(unified::free),
+    clEnqueueSVMFree: unified::ENQUEUE_FREE,
+    clEnqueueSVMMemcpy: unified::COPY,
+    clEnqueueSVMMemFill: unified::FILL,
+    clEnqueueSVMMap: unified::MAP,
+    clEnqueueSVMUnmap: unified::UNMAP,
+    clEnqueueSVMMigrateMem: unified::MIGRATE,
+    clSetKernelArgSVMPointer: unified::SET_ARG,
+    clSetKernelExecInfo: unified::SET_EXEC_INFO,
 
     // Images
     clCreateImage: create!(clCreateImage(context: Handle, flags: u64, format: *const cl_image_format,
@@ -319,8 +332,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         => gl::release(call, &raw::objects(len, objects)?)),
 
     // Features that the device lacks
-    clSVMAlloc: Some(allocate_no_shared_memory),
-    clSVMFree: Some(free_no_shared_memory),
     clGetPipeInfo: refuse!(clGetPipeInfo(Memory; A B C D) => NOT_A_PIPE),
     clCreateFromGLTexture3D: refuse!(clCreateFromGLTexture3D(Context; A B C D) -> Handle => NO_SHARING),
     clGetDeviceIDsFromD3D10KHR: refuse!(clGetDeviceIDsFromD3D10KHR(Platform; A B C D E F) => NO_SHARING),
@@ -345,14 +356,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueAcquireEGLObjectsKHR: refuse!(clEnqueueAcquireEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clEnqueueReleaseEGLObjectsKHR: refuse!(clEnqueueReleaseEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clCreateEventFromEGLSyncKHR: refuse!(clCreateEventFromEGLSyncKHR(Context; A B) -> Handle => NO_SHARING),
-    clEnqueueSVMFree: refuse!(clEnqueueSVMFree(Queue; A B C D E F G) => NO_SVM),
-    clEnqueueSVMMemcpy: refuse!(clEnqueueSVMMemcpy(Queue; A B C D E F G) => NO_SVM),
-    clEnqueueSVMMemFill: refuse!(clEnqueueSVMMemFill(Queue; A B C D E F G) => NO_SVM),
-    clEnqueueSVMMap: refuse!(clEnqueueSVMMap(Queue; A B C D E F G) => NO_SVM),
-    clEnqueueSVMUnmap: refuse!(clEnqueueSVMUnmap(Queue; A B C D) => NO_SVM),
-    clSetKernelArgSVMPointer: refuse!(clSetKernelArgSVMPointer(Kernel; A B) => NO_SVM),
-    clSetKernelExecInfo: refuse!(clSetKernelExecInfo(Kernel; A B C) => NO_SVM),
-    clEnqueueSVMMigrateMem: refuse!(clEnqueueSVMMigrateMem(Queue; A B C D E F G) => NO_SVM),
     clCreatePipe: refuse!(clCreatePipe(Context; A B C D) -> Handle => NO_PIPES),
     clCreateSubDevicesEXT: refuse!(clCreateSubDevicesEXT(Device; A B C D) => NO_SUB_DEVICES),
     clCreateSubDevices: refuse!(clCreateSubDevices(Device; A B C D) => NO_SUB_DEVICES),
@@ -448,7 +451,9 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
             DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as *mut c_void)
         }
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => SUGGEST_LOCAL_SIZE.map(|function| function as *mut c_void),
-        name => name.and_then(|name| sharing::function(name).or_else(|| sharing::gl_function(name))),
+        name => name.and_then(|name| {
+            [sharing::function, sharing::gl_function, unified::function].iter().find_map(|find| find(name))
+        }),
     };
     function.unwrap_or(null_mut())
 }

@@ -10,17 +10,6 @@ use opencl_sys::*;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-/// Finds one of these entries by its name.
-macro_rules! by_name {
-    ($wanted:expr, $($kind:ident!($name:ident $($rest:tt)*),)*) => {
-        $(if $wanted == stringify!($name).as_bytes() {
-            $kind!($name $($rest)*).map(|entry| entry as *mut c_void)
-        } else)* {
-            None
-        }
-    };
-}
-
 /// These are in the dispatch table too, but ocl-icd asks the driver for a name without an extension's suffix.
 #[rustfmt::skip]
 pub fn gl_function(name: &[u8]) -> Option<*mut c_void> {

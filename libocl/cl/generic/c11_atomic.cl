@@ -1,7 +1,7 @@
 // The atomic functions of OpenCL C 2.0 and later.
 //
 // Each is one atomic message, loads and stores too, with a fence before it to release and one after it to acquire.
-// Messages and fences reach the whole device. No wider scope can be told from that without shared virtual memory.
+// Messages and fences reach the whole device. No wider scope can be told from that without SVM atomics.
 
 #include "libocl.h"
 

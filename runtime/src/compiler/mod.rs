@@ -46,7 +46,8 @@ impl Compiler {
     pub(crate) fn build(&self, request: Request) -> (Result<Program, Failure>, String) {
         // A directory that has been removed holds no headers, and neither does the root.
         let working_dir = std::env::current_dir().map_or("/".into(), PathBuf::into_os_string);
-        let request = Request { working_dir, fp64: self.fp64, debug: self.debug, ..request };
+        let debug = DebugFlags { untraced: self.debug.untraced || request.debug.untraced, ..self.debug };
+        let request = Request { working_dir, fp64: self.fp64, debug, ..request };
         let cache = self.cache.as_ref().zip(self.build_id).map(|(cache, id)| (cache, Key::new(id, &request)));
         if let Some((program, log)) = cache.as_ref().and_then(|(cache, key)| cache.load(key, &request)) {
             return (Ok(program), log);

@@ -15,11 +15,19 @@ impl AddressSpace {
 
     /// The lowest range that fits.
     pub fn take(&mut self, bytes: u64) -> Option<Range<u64>> {
-        let (&start, &end) = self.free.iter().find(|&(start, end)| end - start >= bytes)?;
-        self.free.remove(&start);
-        if start + bytes < end {
-            self.free.insert(start + bytes, end);
-        }
+        self.take_at(self.first_fit(0, bytes)?, bytes)
+    }
+
+    /// The lowest address from `floor` on at which so many bytes are free.
+    pub fn first_fit(&self, floor: u64, bytes: u64) -> Option<u64> {
+        self.free.iter().find_map(|(&start, &end)| Some(start.max(floor)).filter(|start| start + bytes <= end))
+    }
+
+    /// `None` unless all of it is free.
+    pub fn take_at(&mut self, start: u64, bytes: u64) -> Option<Range<u64>> {
+        let (&first, &end) = self.free.range(..=start).next_back().filter(|&(_, &end)| start + bytes <= end)?;
+        self.free.remove(&first);
+        self.free.extend([(first, start), (start + bytes, end)].into_iter().filter(|(start, end)| start < end));
         Some(start..start + bytes)
     }
 
@@ -45,5 +53,14 @@ mod tests {
         assert_eq!(space.take(11), None);
         space.give_back(b);
         assert_eq!(space.take(30), Some(10..40));
+    }
+
+    #[test]
+    fn a_chosen_range_is_given_only_if_all_of_it_is_free() {
+        let mut space = AddressSpace::new(10..40);
+        assert_eq!(space.take_at(20, 5), Some(20..25));
+        assert_eq!([5, 16, 24, 36].map(|start| space.take_at(start, 5)), [const { None }; 4]);
+        assert_eq!([0, 12, 16, 36].map(|floor| space.first_fit(floor, 5)), [Some(10), Some(12), Some(25), None]);
+        assert_eq!([11, 10].map(|bytes| space.take(bytes)), [Some(25..36), Some(10..20)]);
     }
 }

@@ -1,7 +1,7 @@
 //! Buffer objects with their CPU mapping and, where we choose it, their GPU address.
 
 use super::address_space::AddressSpace;
-use crate::host::View;
+use crate::host::{HostPages, View};
 use crate::{Error, HostMemory, Result, lock};
 use cruller_drm::{Buffer, Gpu, MapMode, Mapping, PAGE_SIZE};
 use cruller_isa as isa;
@@ -22,12 +22,21 @@ pub enum Usage {
     Code,
 }
 
+/// The unit in which the host and a running kernel may write beside each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grain {
+    CacheLine,
+    /// The GPU keeps such memory out of L3.
+    Byte,
+}
+
 /// One device's allocator. Every hardware context has an address space of its own, and a buffer has one address in all.
 pub struct Memory {
     gpu: Gpu,
     hardware: isa::Device,
     low: Arc<Mutex<AddressSpace>>,
     high: Arc<Mutex<AddressSpace>>,
+    end_of_addresses: u64,
     /// The allocations that have a dma-buf, by handle. A batch lists a handle once, so it can have only one address.
     shared: Mutex<HashMap<u32, Weak<Allocation>>>,
 }
@@ -45,6 +54,8 @@ enum Pages {
     Mapped(Mapping),
     /// The application's memory, which starts this far into the buffer object.
     Borrowed(HostMemory, usize),
+    /// At the same address for the CPU and the GPU.
+    Unified(HostPages, Grain),
     /// Another driver's, which only the GPU touches. i915 cannot map another device's (Linux `i915_gem_mman.c`).
     Imported,
 }
@@ -67,12 +78,9 @@ impl Memory {
         let space = |range| Arc::new(Mutex::new(AddressSpace::new(range)));
         let low = space(1 << 20..FOUR_GIB.min(address_space_bytes) - PAGE_SIZE);
         // A guest, or an old kernel's boot option, can leave only 32 bits.
-        let high = if address_space_bytes > FOUR_GIB {
-            space(FOUR_GIB..address_space_bytes.min(1 << 47))
-        } else {
-            low.clone()
-        };
-        Self { gpu, hardware, low, high, shared: Mutex::default() }
+        let end_of_addresses = address_space_bytes.min(1 << 47);
+        let high = if end_of_addresses > FOUR_GIB { space(FOUR_GIB..end_of_addresses) } else { low.clone() };
+        Self { gpu, hardware, low, high, end_of_addresses, shared: Mutex::default() }
     }
 
     /// Zeroed memory on which CPU and GPU agree between batches.
@@ -99,6 +107,32 @@ impl Memory {
         Ok((self.place(buffer, Pages::Borrowed(host, offset), Usage::Data)?, offset))
     }
 
+    /// Zeroed memory whose GPU address is its CPU address. It is the process's own pages, as in Intel's driver, and the
+    /// kernel makes the GPU snoop those where the two share no cache (Linux `i915_gem_userptr.c`).
+    pub fn allocate_unified(&self, bytes: u64, grain: Grain) -> Result<Arc<Allocation>> {
+        let allocate = || {
+            let (pages, pin) = self.claim_in_both_spaces(bytes.next_multiple_of(PAGE_SIZE) + PAGE_SIZE)?;
+            let buffer = pages.lend_to(&self.gpu, bytes as usize)?;
+            let allocation = self.allocation(buffer, Pages::Unified(pages, grain), Some(pin));
+            allocation.buffer.begin_cpu_access(false).map(|()| allocation)
+        };
+        allocate().map_err(|source| Error::Allocation { bytes, source })
+    }
+
+    /// The range comes from the allocator of all other GPU addresses, so it meets none of them. Those grow from the
+    /// bottom, and the process may have taken any part, so the search starts in each eighth from the top.
+    fn claim_in_both_spaces(&self, bytes: u64) -> io::Result<(HostPages, Pin)> {
+        let mut space = lock(&self.high);
+        for floor in (0..8).rev().map(|eighth| self.end_of_addresses / 8 * eighth) {
+            let Some(wish) = space.first_fit(floor, bytes) else { continue };
+            let pages = HostPages::near(wish, bytes as usize)?;
+            if let Some(range) = space.take_at(pages.address(), bytes) {
+                return Ok((pages, Pin { range, space: self.high.clone() }));
+            }
+        }
+        Err(io::Error::other("no range of addresses was found that both the process and the GPU have free"))
+    }
+
     pub fn import(&self, dma_buf: BorrowedFd) -> io::Result<Arc<Allocation>> {
         let buffer = Buffer::import(&self.gpu, dma_buf)?;
         let mut shared = lock(&self.shared);
@@ -112,7 +146,7 @@ impl Memory {
 
     pub fn export(&self, allocation: &Arc<Allocation>) -> io::Result<OwnedFd> {
         // Older kernels allow it (Linux `i915_gem_userptr.c`), and the dma-buf would outlast the application's loan.
-        if matches!(allocation.pages, Pages::Borrowed(..)) {
+        if matches!(allocation.pages, Pages::Borrowed(..) | Pages::Unified(..)) {
             return Err(io::Error::other("it is the application's own, used in place"));
         }
         allocation.buffer.export().inspect(|_| allocation.share_in(&mut lock(&self.shared)))
@@ -126,8 +160,12 @@ impl Memory {
             range.map(|range| Pin { range, space: space.clone() }).ok_or(io::ErrorKind::OutOfMemory)
         };
         let pin = self.hardware.uses_softpin.then(pin).transpose()?;
+        Ok(self.allocation(buffer, pages, pin))
+    }
+
+    fn allocation(&self, buffer: Buffer, pages: Pages, pin: Option<Pin>) -> Arc<Allocation> {
         let pointers_are_addresses = self.hardware.pointers_are_addresses();
-        Ok(Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses, is_shared: false.into() }))
+        Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses, is_shared: false.into() })
     }
 }
 
@@ -141,6 +179,11 @@ impl Allocation {
     /// Whether it has a dma-buf.
     pub fn is_shared(&self) -> bool {
         self.is_shared.load(Ordering::Relaxed)
+    }
+
+    /// `None` unless it is unified memory.
+    pub fn grain(&self) -> Option<Grain> {
+        if let Pages::Unified(_, grain) = self.pages { Some(grain) } else { None }
     }
 
     /// `None` where the kernel places buffers and relocates.
@@ -161,6 +204,7 @@ impl Allocation {
         match &self.pages {
             Pages::Mapped(mapping) => View::of(mapping).slice(offset, len),
             Pages::Borrowed(host, start) => host.view().slice(offset - start, len),
+            Pages::Unified(pages, _) => pages.view().slice(offset, len),
             Pages::Imported => panic!("the CPU has no view of imported memory"),
         }
     }
@@ -168,7 +212,7 @@ impl Allocation {
     /// A copy of the part that is ours to read, and its offset. Of another device's memory there is none.
     pub(crate) fn snapshot(&self) -> (usize, Vec<u8>) {
         match &self.pages {
-            Pages::Mapped(mapping) => (0, View::of(mapping).to_vec()),
+            Pages::Mapped(_) | Pages::Unified(..) => (0, self.view().to_vec()),
             Pages::Borrowed(host, start) => (*start, host.view().to_vec()),
             Pages::Imported => {
                 let mapping = self.buffer.wait(None).and_then(|_| self.buffer.map(MapMode::WriteCombined));

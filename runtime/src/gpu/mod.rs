@@ -12,7 +12,7 @@ mod samplers;
 mod walker;
 
 pub use clock::Clock;
-pub use memory::{Allocation, Memory, Usage};
+pub use memory::{Allocation, Grain, Memory, Usage};
 pub use payload::CurbeShape;
 pub use recorder::Recorder;
 pub use ring::Ring;

@@ -122,6 +122,7 @@ fn pointer_to(launch: &Launch, surface: Surface) -> u64 {
         }
         Surface::Printf => launch.printout.as_ref().map_or(0, |it| it.buffer.pointer(0, signature.slot(surface))),
         Surface::Private => u64::from(abi::pointer::PRIVATE_TAG) << 32,
+        Surface::Arg(arg) if let BoundArg::Address(address) = launch.args[usize::from(arg)] => address,
         Surface::Arg(arg) => launch.buffer(arg).map_or(0, |buffer| {
             let is_same = |other: &u16| launch.buffer(*other).is_some_and(|other| Arc::ptr_eq(other, buffer));
             let first = signature.buffer_args().find(is_same).unwrap_or(arg);

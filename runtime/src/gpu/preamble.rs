@@ -11,7 +11,7 @@ use cruller_isa::device::{Generation, Platform};
 pub fn emit(batch: &mut Batch) {
     select_gpgpu_pipeline(batch);
     partition_l3(batch);
-    set_base_addresses(batch);
+    set_base_addresses(batch, mocs(batch.hardware));
 }
 
 /// Caching in L3, and beyond it write-back where there is a shared cache and otherwise as the page tables say, which is
@@ -31,6 +31,13 @@ pub fn page_table_mocs(hardware: isa::Device) -> u32 {
         Generation::Gen8 => 0x18,
         Generation::Gen9 | Generation::Gen11 => 1 << 1,
     }
+}
+
+/// L3 writes whole lines back, and the kernel keeps it from being coherent with the CPU (WaForceEnableNonCoherent in Linux
+/// `intel_workarounds.c`). So memory whose lines the CPU may write meanwhile stays out of it, as in compute-runtime
+/// `buffer.cpp`.
+pub fn mocs_without_l3(hardware: isa::Device) -> u32 {
+    if hardware.generation == Generation::Gen8 { 0x70 } else { 0 }
 }
 
 /// The flushes and the colour-state command are the manual's, as quoted in Mesa `crocus_state.c`.
@@ -92,12 +99,12 @@ fn partition_l3(batch: &mut Batch) {
 
 /// General, indirect and instruction addresses count from 0 and have no limit. On Gen8, a general size of 0 would put
 /// local memory and A64 accesses out of bounds (Broadwell PRM vol. 15).
-fn set_base_addresses(batch: &mut Batch) {
+pub fn set_base_addresses(batch: &mut Batch, stateless_mocs: u32) {
     const NO_BOUND: u64 = 0xffff_f000;
     let mocs = mocs(batch.hardware);
     let (surface, dynamic) = (batch.heap_address(Heap::Surface), batch.heap_address(Heap::Dynamic));
     let bases = StateBaseAddress {
-        stateless_mocs: mocs,
+        stateless_mocs,
         general_modify: true,
         general_mocs: mocs,
         general_bound_modify: true,

@@ -2,10 +2,10 @@
 
 use super::batch::{Batch, Heap};
 use super::payload::{CurbeShape, append_curbe};
-use super::{Allocation, preamble, samplers};
+use super::{Allocation, Grain, preamble, samplers};
 use crate::ndrange::Walk;
 use crate::{Device, Image, Launch};
-use cruller_abi::{ImageAccess, Surface};
+use cruller_abi::{ImageAccess, Surface, Untraced};
 use cruller_isa::commands::registers::{L3SQCREG4, READ_ONLY_PERFORMANCE_DISABLE};
 use cruller_isa::commands::{
     GpgpuWalker, InterfaceDescriptor, Layout, MediaCurbeLoad, MediaInterfaceDescriptorLoad, MediaStateFlush,
@@ -30,6 +30,8 @@ pub struct Encoder {
     null_surface: u32,
     sampler_table: Option<u32>,
     curbe_allocation: u32,
+    /// Whether accesses by address do, and with them all others to buffers, which may be to the same bytes.
+    bypasses_l3: bool,
     running: Running,
 }
 
@@ -67,6 +69,7 @@ impl Encoder {
             null_surface,
             sampler_table: None,
             curbe_allocation: 0,
+            bypasses_l3: false,
             running: Running::default(),
         }
     }
@@ -78,6 +81,7 @@ impl Encoder {
             let curbe_bytes = CurbeShape::of(self.batch.hardware, launch.kernel()).bytes(launch.threads_per_group());
             // Temporary buffers that an application has released already can add up to more than the device has.
             let buffers = launch.kernel().signature.surface_args().filter_map(|arg| launch.buffer(arg));
+            let buffers = buffers.chain(&launch.reachable);
             let unlisted = buffers.map(|buffer| &buffer.allocation).filter(|allocation| !self.batch.lists(allocation));
             let new_bytes = unlisted.map(|allocation| allocation.buffer.size()).sum::<u64>() + launch.private_bytes;
             self.batch.listed_bytes() + new_bytes <= self.max_listed_bytes
@@ -93,7 +97,11 @@ impl Encoder {
         let (hardware, kernel) = (self.batch.hardware, launch.kernel());
         let threads = walk.group_items().div_ceil(kernel.simd);
         let bound = bound_surfaces(launch, private);
-        self.stall_on_hazard(&bound, kernel.private_bytes_per_thread);
+        let reachable = launch.reachable.iter().map(|buffer| (&buffer.allocation, kernel.untraced == Untraced::Writes));
+        let used = bound.iter().filter(|bound| !bound.is_private).map(|bound| (bound.allocation, bound.written));
+        self.stall_on_hazard(used.chain(reachable.clone()), kernel.private_bytes_per_thread);
+        reachable.for_each(|(allocation, written)| _ = self.batch.address(allocation, 0, written));
+        self.bypass_l3(launch.reachable.iter().any(|buffer| buffer.allocation.grain() == Some(Grain::Byte)));
         let binding_table = self.binding_table(&bound, table_entries(launch));
 
         let sampler_state = match bound.iter().any(|bound| bound.image.is_some()) {
@@ -154,6 +162,23 @@ impl Encoder {
         }
     }
 
+    fn bypass_l3(&mut self, is_on: bool) {
+        if std::mem::replace(&mut self.bypasses_l3, is_on) != is_on {
+            let mocs = if is_on { preamble::mocs_without_l3 } else { preamble::mocs }(self.batch.hardware);
+            preamble::set_base_addresses(&mut self.batch, mocs);
+        }
+    }
+
+    fn mocs_of(&self, bound: &Bound) -> u32 {
+        let is_buffer = !bound.is_private && bound.image.is_none();
+        let mocs = match bound.allocation {
+            it if it.grain() == Some(Grain::Byte) || self.bypasses_l3 && is_buffer => preamble::mocs_without_l3,
+            it if it.is_shared() => preamble::page_table_mocs,
+            _ => preamble::mocs,
+        };
+        mocs(self.batch.hardware)
+    }
+
     fn set_l3_for_image_fences(&mut self, is_on: bool) {
         let generation = self.batch.generation();
         let (_, commands) = self.batch.append(Heap::Commands, 4);
@@ -161,22 +186,24 @@ impl Encoder {
     }
 
     /// Walkers overlap unless told to wait. Ordering that no memory shows cannot be observed, since events end with
-    /// their batch.
-    fn stall_on_hazard(&mut self, bound: &[Bound], private_stride: u32) {
-        let shared = || bound.iter().filter(|bound| !bound.is_private);
-        let conflicts = |bound: &Bound| {
-            self.running.buffers.get(&bound.allocation.buffer.handle()).is_some_and(|&written| written || bound.written)
-        };
+    /// their batch. `used` has each allocation, and whether it is written.
+    fn stall_on_hazard<'a>(
+        &mut self,
+        used: impl Iterator<Item = (&'a Arc<Allocation>, bool)> + Clone,
+        private_stride: u32,
+    ) {
+        let used = used.map(|(allocation, writes)| (allocation.buffer.handle(), writes));
+        let conflicts = |(handle, writes)| self.running.buffers.get(&handle).is_some_and(|&written| written || writes);
         let private_stride = (private_stride > 0).then_some(private_stride);
         let strides_differ = private_stride.zip(self.running.private_stride).is_some_and(|(new, old)| new != old);
-        if strides_differ || shared().any(conflicts) {
+        if strides_differ || used.clone().any(conflicts) {
             self.batch.stall_and_flush_data();
             self.batch.invalidate_read_caches(false);
             self.running.buffers.clear();
             self.running.private_stride = None;
         }
-        for bound in shared() {
-            *self.running.buffers.entry(bound.allocation.buffer.handle()).or_default() |= bound.written;
+        for (handle, writes) in used {
+            *self.running.buffers.entry(handle).or_default() |= writes;
         }
         self.running.private_stride = private_stride.or(self.running.private_stride);
     }
@@ -187,7 +214,7 @@ impl Encoder {
         let mut table = vec![self.null_surface; entries];
         for bound in bound {
             let address = self.batch.address(bound.allocation, bound.offset, bound.written);
-            let mocs = if bound.allocation.is_shared() { preamble::page_table_mocs } else { preamble::mocs }(hardware);
+            let mocs = self.mocs_of(bound);
             // A raw surface is whole dwords. The bytes that this adds lie within the buffer's last cache line.
             let raw = || SurfaceState::raw_buffer(generation, address.value, bound.bytes.next_multiple_of(4), mocs);
             let typed = |(image, access): (&Image, _)| {

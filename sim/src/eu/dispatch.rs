@@ -204,7 +204,7 @@ impl<'a> Dispatch<'a> {
             id,
             surfaces,
             images,
-            flat: Target::flat(*bus),
+            flat: Target::flat(*bus).bypassing_l3(walker.stateless_bypasses_l3),
             slm: Target::local(*bus, Window::over(slm).first(walker.slm_bytes.into())),
             slm_index,
             barrier: Barrier::new(walker.barrier_enable.then_some(barrier_id), threads.len()),

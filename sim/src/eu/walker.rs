@@ -44,6 +44,8 @@ pub struct Walker<'a> {
     pub general_state_base: u64,
     /// Bytes that may be reached from `general_state_base`.
     pub general_state_size: u64,
+    /// What the MOCS of stateless accesses says.
+    pub stateless_bypasses_l3: bool,
     /// Decodes a binding table entry, or says why it cannot be used. Called on an entry's first use by a host thread.
     pub binding_table: &'a (dyn Fn(u8) -> Result<Surface, String> + Sync),
     pub images: &'a dyn ImageState,
@@ -71,7 +73,7 @@ pub enum Surface {
     /// Reads give zero and writes vanish.
     Null,
     /// `bytes` is the number of entries times the pitch; `raw` says that the format is RAW.
-    Buffer { address: u64, bytes: u64, raw: bool },
+    Buffer { address: u64, bytes: u64, raw: bool, bypasses_l3: bool },
     /// Any other surface type.
     Image,
 }

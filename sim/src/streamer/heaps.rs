@@ -34,7 +34,10 @@ struct Extent {
 }
 
 #[derive(Default)]
-pub struct Heaps([Extent; 5]);
+pub struct Heaps {
+    extents: [Extent; 5],
+    pub stateless_mocs: u32,
+}
 
 impl Run<'_> {
     /// Mesa `crocus_state.c` flushes before this command and invalidates after it.
@@ -44,7 +47,7 @@ impl Run<'_> {
         [c.stateless_mocs, c.general_mocs, c.surface_mocs, c.dynamic_mocs, c.indirect_mocs, c.instruction_mocs]
             .into_iter()
             .try_for_each(|mocs| self.check_mocs(mocs))?;
-        let [general, surface, dynamic, indirect, instruction] = &mut self.image.heaps.0;
+        let [general, surface, dynamic, indirect, instruction] = &mut self.image.heaps.extents;
         modify(&mut general.base, c.general_modify, Some(c.general_base));
         modify(&mut surface.base, c.surface_modify, Some(c.surface_base));
         modify(&mut dynamic.base, c.dynamic_modify, Some(c.dynamic_base));
@@ -58,19 +61,20 @@ impl Run<'_> {
         modify(&mut dynamic.pages, c.dynamic_pages_modify, c.dynamic_pages);
         modify(&mut indirect.pages, c.indirect_pages_modify, c.indirect_pages);
         modify(&mut instruction.pages, c.instruction_pages_modify, c.instruction_pages);
+        self.image.heaps.stateless_mocs = c.stateless_mocs;
         self.flushes.heaps_moved();
         Ok(())
     }
 
     /// There a bound of 0 does not mean none, whatever the manual says (Mesa `crocus_state.c`).
     pub(super) fn require_border_colors(&self) -> Result<(), Halt> {
-        let has_bound = self.generation >= Gen8 || self.image.heaps.0[Heap::Dynamic as usize].bound != 0;
+        let has_bound = self.generation >= Gen8 || self.image.heaps.extents[Heap::Dynamic as usize].bound != 0;
         self.require(has_bound, "before Gen8, a border colour needs a bound for the dynamic state heap")
     }
 
     /// A heap's base and size.
     pub(super) fn heap(&self, heap: Heap) -> Result<(u64, u64), Halt> {
-        let Extent { base, bound, pages } = self.image.heaps.0[heap as usize];
+        let Extent { base, bound, pages } = self.image.heaps.extents[heap as usize];
         let base =
             base.ok_or_else(|| Halt::Fault(format!("STATE_BASE_ADDRESS has not set the {} base", heap.name())))?;
         let size = match heap {

@@ -128,4 +128,14 @@ impl Run<'_> {
             _ => Ok(()),
         }
     }
+
+    /// Gen8 names the target caches, of which only the last choice has L3 (Beignet `cl_driver.h`). Later, it is the first entry of
+    /// the kernel's table. Gen7's bit for this, and Gen11's further entries, are taken to leave L3 in use.
+    pub(super) fn bypasses_l3(&self, mocs: u32) -> bool {
+        match self.generation {
+            Gen8 => mocs >> 3 & 3 != 3,
+            Gen9 | Gen11 => mocs == 0,
+            _ => false,
+        }
+    }
 }

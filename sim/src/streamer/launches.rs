@@ -144,6 +144,7 @@ impl Run<'_> {
             alternate_float_mode: descriptor.alternate_float_mode,
             general_state_base,
             general_state_size,
+            stateless_bypasses_l3: self.bypasses_l3(self.image.heaps.stateless_mocs),
             binding_table,
             images,
             sampler_table: descriptor.sampler_state,

@@ -35,7 +35,8 @@ impl Run<'_> {
             "from Haswell, a buffer's shader channel selects must pass each channel through",
         )?;
         let bytes = state.buffer_elements() * (u64::from(state.pitch) + 1);
-        Ok(Surface::Buffer { address: state.address, bytes, raw: state.format == SurfaceState::FORMAT_RAW })
+        let (raw, bypasses_l3) = (state.format == SurfaceState::FORMAT_RAW, self.bypasses_l3(state.mocs));
+        Ok(Surface::Buffer { address: state.address, bytes, raw, bypasses_l3 })
     }
 
     /// The rules are those of `isl_buffer_fill_state` in Mesa `isl_surface_state.c`.

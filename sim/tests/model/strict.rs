@@ -70,10 +70,10 @@ fn state_and_code_that_a_kernel_wrote_need_an_invalidation() {
 }
 
 /// The kernel stores, waits for the CPU to set a dword, and ends. Meanwhile the CPU writes at `offset`.
-fn write_beside_the_gpu(offset: usize) -> Result<[u32; 8], String> {
+fn write_beside_the_gpu(offset: usize, mocs: u32) -> Result<[u32; 8], String> {
     const SIGNAL: u32 = 0x400;
     let mut rig = strict(0);
-    rig.surface = SurfaceState::raw_buffer(rig.device.generation, 0, 0x800, 0);
+    rig.surface = SurfaceState::raw_buffer(rig.device.generation, 0, 0x800, mocs);
     let read =
         Message::Untyped { access: Access::Read, space: Space::Surface(0), lanes: 8, channels: 1, header: false };
     let spin = [
@@ -97,6 +97,8 @@ fn write_beside_the_gpu(offset: usize) -> Result<[u32; 8], String> {
 
 #[test]
 fn the_cpu_may_not_write_a_line_that_l3_holds() {
-    assert_eq!(write_beside_the_gpu(64), Ok(STORED));
-    assert!(write_beside_the_gpu(63).unwrap_err().contains("while L3 held its line"));
+    let (uncached, cached) = (0, 2 << 1);
+    assert_eq!(write_beside_the_gpu(64, cached), Ok(STORED));
+    assert!(write_beside_the_gpu(63, cached).unwrap_err().contains("while L3 held its line"));
+    assert_eq!(write_beside_the_gpu(63, uncached), Ok(STORED));
 }

@@ -24,6 +24,7 @@ mod sharing_calls;
 mod sub_group_blocks;
 mod sub_groups;
 mod typed;
+mod unified;
 mod work_groups;
 
 use crate::fixture::Case;
@@ -40,6 +41,7 @@ pub fn all() -> Vec<Case> {
         buffers::CASES,
         dma_bufs::CASES,
         sharing_calls::CASES,
+        unified::CASES,
         events::CASES,
         launches::CASES,
         control_flow::CASES,

@@ -65,7 +65,12 @@ impl Context {
         Ok(buffer)
     }
 
-    unsafe fn create_buffer<T>(&self, flags: cl_mem_flags, len: usize, host: *mut c_void) -> Result<Buffer<T>> {
+    pub(crate) unsafe fn create_buffer<T>(
+        &self,
+        flags: cl_mem_flags,
+        len: usize,
+        host: *mut c_void,
+    ) -> Result<Buffer<T>> {
         let bytes = len * size_of::<T>();
         // SAFETY: the caller vouches for `host`.
         let raw = create("clCreateBuffer", |code| unsafe { clCreateBuffer(self.raw, flags, bytes, host, code) })?;

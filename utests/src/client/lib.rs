@@ -20,6 +20,7 @@ mod link;
 mod program;
 mod queue;
 mod sharing;
+mod unified;
 
 pub use buffer::{Buffer, HostMemory};
 pub use device::{Context, Device};
@@ -29,6 +30,7 @@ pub use opencl_sys as sys;
 pub use program::{Arg, Bytes, Kernel, Local, Program, Value};
 pub use queue::{NdRange, Queue, Rect};
 pub use sharing::FdImage;
+pub use unified::{Kind, Pointer, Unified};
 
 use bytemuck::Pod;
 use std::ffi::c_void;

@@ -99,7 +99,7 @@ impl Program {
 
 pub struct Kernel {
     raw: cl_kernel,
-    device: Device,
+    pub(crate) device: Device,
 }
 
 object!(Kernel, clReleaseKernel, clGetKernelInfo);

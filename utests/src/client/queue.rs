@@ -1,13 +1,14 @@
 //! Command queues. Calls that borrow host memory block; the others return an event.
 
 use crate::sys::*;
-use crate::{Arg, Buffer, Context, Event, Kernel, Result, check, create, object};
+use crate::{Arg, Buffer, Context, Device, Event, Kernel, Result, check, create, object};
 use bytemuck::Pod;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 
 pub struct Queue {
     raw: cl_command_queue,
+    pub(crate) device: Device,
 }
 
 object!(Queue, clReleaseCommandQueue, clGetCommandQueueInfo);
@@ -61,7 +62,7 @@ impl Context {
         let raw = create("clCreateCommandQueue", |code| unsafe {
             clCreateCommandQueue(self.raw, self.device().raw(), properties, code)
         })?;
-        Ok(Queue { raw })
+        Ok(Queue { raw, device: self.device() })
     }
 
     /// Through `cl_khr_create_command_queue`, from names and values in turn.
@@ -72,7 +73,7 @@ impl Context {
         unsafe {
             let function: Create = device.extension(c"clCreateCommandQueueWithPropertiesKHR")?;
             let call = |code| function(self.raw, device.raw(), list.as_ptr(), code);
-            Ok(Queue { raw: create("clCreateCommandQueueWithPropertiesKHR", call)? })
+            Ok(Queue { raw: create("clCreateCommandQueueWithPropertiesKHR", call)?, device })
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::inst::{Arg, Place, Shape};
 use crate::ir::{Address, ImageOp, Op, Unit};
 use cruller_abi::ImageAccess::{ReadOnly, ReadWrite};
-use cruller_abi::{ArgKind, Binding, LaunchValue, Payload, PayloadField, Surface};
+use cruller_abi::{ArgKind, Binding, LaunchValue, Payload, PayloadField, Surface, Untraced};
 use cruller_isa::inst::{GRF_BYTES, Type};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,6 +13,7 @@ pub struct Interface {
     /// An image fence does nothing in a kernel that cannot both read and write an image.
     pub fences_images: bool,
     pub uses_local_memory: bool,
+    pub untraced: Untraced,
     /// Each surface that an access may reach, and whether one may write it.
     surfaces: BTreeMap<Surface, bool>,
 }
@@ -23,7 +24,7 @@ impl Interface {
         let mut local_ids = BTreeSet::new();
         let mut surfaces = BTreeMap::new();
         let (mut uses_barrier, mut uses_local_memory, mut fences_images) = (false, false, false);
-        let mut untraced = None;
+        let mut untraced = Untraced::Nothing;
         for inst in unit.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts) {
             let writes = !matches!(inst.op, Op::Load(_));
             match (inst.op, inst.op.access().map(|access| access.address)) {
@@ -38,13 +39,14 @@ impl Interface {
                 (Op::Image(ImageOp::Fence), _) => fences_images = true,
                 (_, Some(Address::Local)) => uses_local_memory = true,
                 (_, Some(Address::Surface(surface))) => *surfaces.entry(surface).or_default() |= writes,
-                (_, Some(Address::Flat | Address::Slot)) => *untraced.get_or_insert(false) |= writes,
+                (_, Some(Address::Flat | Address::Slot)) if writes => untraced = Untraced::Writes,
+                (_, Some(Address::Flat | Address::Slot)) => untraced = untraced.max(Untraced::Reads),
                 _ => {}
             }
         }
-        if let Some(writes) = untraced {
+        if untraced != Untraced::Nothing {
             for surface in unit.signature.buffer_args().map(Surface::Arg).chain([Surface::ProgramData]) {
-                *surfaces.entry(surface).or_default() |= writes;
+                *surfaces.entry(surface).or_default() |= untraced == Untraced::Writes;
             }
         }
         for arg in unit.signature.image_args() {
@@ -56,7 +58,7 @@ impl Interface {
             (0..).step_by(4).zip(values).map(|(offset, value)| PayloadField { offset, value }).collect();
         let cross_thread_grfs = (4 * fields.len() as u32).div_ceil(GRF_BYTES);
         let payload = Payload { cross_thread_grfs, fields, local_ids: local_ids.into_iter().collect() };
-        Self { payload, uses_barrier, fences_images, uses_local_memory, surfaces }
+        Self { payload, uses_barrier, fences_images, uses_local_memory, untraced, surfaces }
     }
 
     /// The registers that a thread starts with, r0 included.

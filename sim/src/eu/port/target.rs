@@ -22,6 +22,7 @@ pub struct Target<'a> {
     pub raw: bool,
     /// The bits of an offset that count.
     pub offset_mask: u64,
+    bypasses_l3: bool,
 }
 
 /// The way to memory.
@@ -52,14 +53,17 @@ impl<'a> Surfaces<'a> {
     fn resolve(&self, index: u8) -> Outcome<Target<'a>> {
         let walker = self.walker;
         if matches!(index, surface::STATELESS | surface::STATELESS_NON_COHERENT) {
-            return Ok(Target::new(self.bus, walker.general_state_base, walker.general_state_size, true));
+            let heap = Target::new(self.bus, walker.general_state_base, walker.general_state_size, true);
+            return Ok(heap.bypassing_l3(walker.stateless_bypasses_l3));
         }
         require!(index < surface::FIRST_SPECIAL, "binding table index {index} is reserved");
         match (walker.binding_table)(index)
             .map_err(|why| Violation::new(format_args!("binding table entry {index}: {why}")))?
         {
             Surface::Null => Ok(Target::new(self.bus, 0, 0, true)),
-            Surface::Buffer { address, bytes, raw } => Ok(Target::new(self.bus, address, bytes, raw)),
+            Surface::Buffer { address, bytes, raw, bypasses_l3 } => {
+                Ok(Target::new(self.bus, address, bytes, raw).bypassing_l3(bypasses_l3))
+            }
             Surface::Image => Err(Violation::new(format_args!("binding table entry {index} is not a buffer"))),
         }
     }
@@ -74,13 +78,18 @@ impl<'a> Target<'a> {
             window: bus.memory.window(base).unwrap_or(Window::EMPTY).first(bytes),
             raw,
             offset_mask: u64::MAX,
+            bypasses_l3: false,
         }
+    }
+
+    pub fn bypassing_l3(self, bypasses_l3: bool) -> Self {
+        Self { bypasses_l3, ..self }
     }
 
     /// Shared local memory. Intel's compiler sets bit 28 of its offsets, so that none is a null pointer; that all bits
     /// above 64 KiB are ignored like that one is a guess.
     pub fn local(bus: Bus<'a>, window: Window<'a>) -> Self {
-        Self { bus, base: 0, bytes: window.bytes(), window, raw: true, offset_mask: 0xffff }
+        Self { bus, base: 0, bytes: window.bytes(), window, raw: true, offset_mask: 0xffff, bypasses_l3: false }
     }
 
     #[inline]
@@ -102,7 +111,15 @@ impl<'a> Target<'a> {
 
     /// The whole address space, which has no bounds.
     pub fn flat(bus: Bus<'a>) -> Self {
-        Self { bus, base: 0, bytes: u64::MAX, window: Window::EMPTY, raw: true, offset_mask: u64::MAX }
+        Self {
+            bus,
+            base: 0,
+            bytes: u64::MAX,
+            window: Window::EMPTY,
+            raw: true,
+            offset_mask: u64::MAX,
+            bypasses_l3: false,
+        }
     }
 
     pub fn window(&self) -> Window<'a> {
@@ -156,7 +173,8 @@ impl<'a> Target<'a> {
     #[inline]
     pub fn store(&self, offset: u64, bytes: u32, value: u64) -> Outcome {
         let Some((window, at)) = self.locate_writable(offset, bytes)? else { return Ok(()) };
-        if !self.bus.watcher.map_or(Ok(false), |watcher| watcher.store(self.address(offset), bytes, value))? {
+        let hold = |watcher: &Watcher| watcher.store(self.address(offset), bytes, value, self.bypasses_l3);
+        if !self.bus.watcher.map_or(Ok(false), hold)? {
             window.store(at, bytes, value);
         }
         Ok(())
@@ -165,7 +183,7 @@ impl<'a> Target<'a> {
     /// Replaces 4 or 8 bytes in one step, and returns what they held.
     pub fn update(&self, offset: u64, bytes: u32, new: impl Fn(u64) -> u64) -> Outcome<Option<u64>> {
         let Some((window, at)) = self.locate_writable(offset, bytes)? else { return Ok(None) };
-        self.bus.watcher.inspect(|watcher| watcher.before_atomic(self.address(offset), bytes, self.window));
+        self.bus.watcher.inspect(|it| it.before_atomic(self.address(offset), bytes, self.window, self.bypasses_l3));
         let old = window.update(at, bytes, new);
         old.map(Some).ok_or_else(|| Violation::new("an atomic's surface must start at an aligned address"))
     }

@@ -58,15 +58,17 @@ impl Caches {
         self.freshness
     }
 
-    /// Before the bytes change.
-    pub fn note_write(&mut self, memory: &AddressSpace, addresses: Range<u64>) {
+    /// Before the bytes change. A write that bypasses L3 brings no line into it, and changes only its own bytes.
+    pub fn note_write(&mut self, memory: &AddressSpace, addresses: Range<u64>, bypasses_l3: bool) {
         for (line, bytes) in lines(addresses) {
             let periods = self.written.entry(line).or_default();
             match periods.last_mut() {
                 Some((period, written)) if *period == self.period => *written |= bytes,
                 _ => periods.push((self.period, bytes)),
             }
-            self.dirty.entry(line).or_insert_with(|| (read_line(memory, line), 0)).1 |= bytes;
+            if !bypasses_l3 || self.dirty.contains_key(&line) {
+                self.dirty.entry(line).or_insert_with(|| (read_line(memory, line), 0)).1 |= bytes;
+            }
         }
     }
 

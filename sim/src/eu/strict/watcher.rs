@@ -135,7 +135,7 @@ impl<'a> Watcher<'a> {
     }
 
     /// Returns whether the write is held back.
-    pub fn store(&self, address: u64, bytes: u32, value: u64) -> Outcome<bool> {
+    pub fn store(&self, address: u64, bytes: u32, value: u64, bypasses_l3: bool) -> Outcome<bool> {
         let (State { threads, current, .. }, address) = (&mut *self.state.borrow_mut(), address & ADDRESS_MASK);
         let value = value & u64::MAX >> (64 - 8 * bytes);
         require!(
@@ -144,17 +144,17 @@ impl<'a> Watcher<'a> {
         );
         current.writes.push((address, value));
         if !current.is_local {
-            lock(self.caches).note_write(self.memory, address..address + u64::from(bytes));
+            lock(self.caches).note_write(self.memory, address..address + u64::from(bytes), bypasses_l3);
         }
         let in_flight = threads.entry(current.thread).or_default();
         Ok(current.path.map(|path| in_flight.buffers[path as usize].store(address, bytes, value)).is_some())
     }
 
     /// An atomic comes after the thread's own writes to its address. `local` matters only if that is where it goes.
-    pub fn before_atomic(&self, address: u64, bytes: u32, local: Window) {
+    pub fn before_atomic(&self, address: u64, bytes: u32, local: Window, bypasses_l3: bool) {
         let (State { threads, current, .. }, address) = (&mut *self.state.borrow_mut(), address & ADDRESS_MASK);
         if !current.is_local {
-            lock(self.caches).note_write(self.memory, address..address + u64::from(bytes));
+            lock(self.caches).note_write(self.memory, address..address + u64::from(bytes), bypasses_l3);
         }
         let Some(path) = current.path else { return };
         let buffer = &mut threads.entry(current.thread).or_default().buffers[path as usize];

@@ -202,6 +202,7 @@ impl Rig {
             alternate_float_mode: false,
             general_state_base: GENERAL_STATE,
             general_state_size: 1 << 30,
+            stateless_bypasses_l3: false,
             binding_table,
             images: &NoImages,
             sampler_table: 0,
@@ -228,6 +229,7 @@ impl Rig {
                 address: BUFFER,
                 bytes: if index == 2 { 16 } else { buffer_bytes },
                 raw: index != 1,
+                bypasses_l3: false,
             }),
             _ => Err("it is empty".into()),
         };
