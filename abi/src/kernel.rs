@@ -20,6 +20,12 @@ pub struct Signature {
     pub sub_group_size: Option<u8>,
     /// Whether the last group of a dimension may be smaller than the others.
     pub allows_partial_groups: bool,
+    /// Its limit on a group, in place of [`GROUP_ITEMS`]. Only CUDA kernels have one.
+    pub most_group_items: Option<u32>,
+    /// Whether it writes the records of [`crate::printf`].
+    pub prints: bool,
+    /// Whether it writes the reports of [`crate::assert`].
+    pub asserts: bool,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
 }
@@ -171,7 +177,7 @@ pub enum Surface {
     /// The program-scope variables, [`crate::ProgramData`].
     ProgramData,
     Private,
-    /// The buffer of [`crate::printf`].
+    /// The buffer of [`crate::printf`] and [`crate::assert`].
     Printf,
     /// A global, constant or image argument. A buffer's surface is raw, and starts at its first byte.
     Arg(u16),

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod assert;
 pub mod binary;
 mod build_id;
 pub mod debug;

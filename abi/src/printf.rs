@@ -4,9 +4,11 @@
 //! [`FIRST_RECORD`]. A record is a dword with its own size, then the call's arguments, of which the format is the first.
 //! An argument is a [`Tag`] and its elements, padded to whole dwords.
 
-pub const FIRST_RECORD: u32 = 4;
-/// `CL_DEVICE_PRINTF_BUFFER_SIZE`. A record that would pass this offset is written after it, where nothing reads it.
-pub const RECORDS_END: u32 = 4 << 20;
+pub const FIRST_RECORD: u32 = crate::assert::END;
+/// `CL_DEVICE_PRINTF_BUFFER_SIZE`.
+pub const CAPACITY: u32 = 4 << 20;
+/// A record that would pass this offset is written after it, where nothing reads it.
+pub const RECORDS_END: u32 = FIRST_RECORD + CAPACITY;
 /// Enough for C99's 127 arguments of the widest type.
 pub const LARGEST_RECORD: u32 = 20 << 10;
 /// The records that do not fit are staggered by 16 bytes for each of 32 lanes.

@@ -151,7 +151,7 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
         CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
             Answer::size(cruller_abi::ProgramData::MAX_BYTES as usize)
         }
-        CL_DEVICE_PRINTF_BUFFER_SIZE => Answer::size(cruller_abi::printf::RECORDS_END as usize),
+        CL_DEVICE_PRINTF_BUFFER_SIZE => Answer::size(cruller_abi::printf::CAPACITY as usize),
         // 0 stands for the natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
         | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT

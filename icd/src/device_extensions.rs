@@ -26,6 +26,7 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_khr_pci_bus_info",
         "cl_khr_suggested_local_work_size",
         "cl_intel_device_attribute_query",
+        "cl_intel_devicelib_assert",
         "cl_intel_planar_yuv",
         "cl_intel_va_api_media_sharing",
     ];

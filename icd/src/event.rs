@@ -32,7 +32,7 @@ fn status_code(status: Status) -> cl_int {
         Status::Submitted => CL_SUBMITTED,
         Status::Running => CL_RUNNING,
         Status::Complete => CL_COMPLETE,
-        Status::Failed(Failure::Device) => CL_OUT_OF_RESOURCES,
+        Status::Failed(Failure::Device | Failure::Assert) => CL_OUT_OF_RESOURCES,
         Status::Failed(Failure::Dependency) => CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
         Status::Failed(Failure::User(code)) => code,
     }

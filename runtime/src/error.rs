@@ -32,6 +32,8 @@ pub enum Error {
     Reset,
     #[error("commands were dropped because the batch before them failed")]
     Abandoned,
+    #[error("{0}")]
+    Assert(String),
     #[error("a bug in Cruller has cost this context its unfinished commands")]
     Bug,
     #[error("work-item {id} left {found:#010x}, not {expected:#010x}")]

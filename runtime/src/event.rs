@@ -18,9 +18,11 @@ pub enum Status {
 pub enum Failure {
     /// The GPU or the kernel driver lost this command, or one that it waited for.
     Device,
+    /// An assert failed in this launch.
+    Assert,
     /// The application ended this user event with a negative status.
     User(i32),
-    /// The command waited, directly or not, for a user event that failed.
+    /// The command waited, directly or not, for a user event or an assert that failed.
     Dependency,
 }
 

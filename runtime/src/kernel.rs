@@ -44,7 +44,7 @@ impl Kernel {
         let kernel = self.compiled();
         let threads =
             self.device.limits.threads_per_group.min(CurbeShape::of(self.device.hardware, kernel).max_threads());
-        Limits::GROUP_ITEMS.min(kernel.simd * threads.max(1))
+        kernel.signature.most_group_items.unwrap_or(Limits::GROUP_ITEMS).min(kernel.simd * threads.max(1))
     }
 
     /// Local memory of the kernel's own and of the arguments that are set.
@@ -163,7 +163,7 @@ impl Launch {
         let (payload_bytes, max_payload_bytes) = CurbeShape::of(hardware, kernel).thread_bytes_and_limit();
         fits(kernel, "registers for its arguments", payload_bytes, max_payload_bytes)?;
         let prints = kernel.bindings.iter().any(|binding| binding.surface == abi::Surface::Printf);
-        let printout = prints.then(|| Printout::new(device, executable.clone())).transpose()?;
+        let printout = prints.then(|| Printout::new(device, executable.clone(), kernel_index)).transpose()?;
         let (local_bytes, reachable) = (kernel.local_bytes, Vec::new());
         Ok(Self { printout, local_bytes, executable, kernel_index, args, reachable, range, private_bytes })
     }

@@ -9,6 +9,7 @@ use cruller_tests::{EMULATED_FP64, Target, binary, finish, root, utests};
 const CASES: &[(&str, &str)] = &[
     ("cl_ext_float_atomics", "float_atomics.float"),
     ("cl_intel_device_attribute_query", "a_device_describes_its_topology"),
+    ("cl_intel_devicelib_assert", "intels_assert_takes_texts_from_any_memory"),
     ("cl_intel_media_block_io", "sub_group.media_block.uint"),
     ("cl_intel_planar_yuv", "an_nv12_image_has_two_planes"),
     ("cl_intel_required_subgroup_size", "sub_group.queries"),

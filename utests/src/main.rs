@@ -1,5 +1,6 @@
 //! `utest_run`: self-checking OpenCL cases, for the first device of any driver.
 
+mod capture;
 mod cases;
 mod fixture;
 mod formula;

@@ -3,6 +3,7 @@
 use crate::dialect;
 use crate::embedded_headers::Overlay;
 use crate::options::Options;
+use crate::own_headers::{self, IMPLICIT_ASSERT};
 use cruller_abi::protocol::Request;
 use cruller_isa::device::{Capabilities, Device};
 use cruller_libocl::{CLANG, CLANG_HEADERS, PRELUDE};
@@ -20,17 +21,30 @@ pub struct Compiled {
 }
 
 pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) -> Result<Compiled, String> {
+    let compiled = run(text, name, options, request, &[])?;
+    // `assert` is no reserved word, so ours is given only to a source that fails for want of one.
+    if compiled.bitcode.is_none() && compiled.diagnostics.contains("error: use of undeclared identifier 'assert'") {
+        return run(text, name, options, request, &[IMPLICIT_ASSERT]);
+    }
+    Ok(compiled)
+}
+
+/// `first` names headers of our own that go ahead of the source.
+fn run(text: &[u8], name: &str, options: &Options, request: &Request, first: &[&str]) -> Result<Compiled, String> {
     // This fails only for a directory that is gone, which holds no headers.
     let working_dir = &std::path::absolute(&request.working_dir).unwrap_or_else(|_| request.working_dir.clone().into());
     // For a source on its standard input, clang looks for quoted headers in its working directory first.
     // That is an option and not a change of directory, so a source with no headers builds wherever its user is.
     let source_dir = working_dir.join(Path::new(name).parent().unwrap_or(Path::new("")));
-    let include_list =
-        tempfile::NamedTempFile::new().map_err(|error| format!("cannot make a temporary file: {error}"))?;
+    let own = tempfile::tempdir().map_err(|error| format!("cannot make a temporary directory: {error}"))?;
+    let include_list = own.path().join("included");
+    own_headers::write(own_headers::OF_OPENCL_C, own.path())?;
 
     let device = Device::from_pci_id(request.device_id).ok_or("the device is not one that Cruller supports")?;
     let device = request.fp64.apparent(&device);
     let mut clang = command(options, &device);
+    clang.arg("-internal-isystem").arg(own.path());
+    first.iter().for_each(|header| _ = clang.arg("-include").arg(own.path().join(header)));
     let overlay = (!request.headers.is_empty()).then(|| Overlay::new(&request.headers)).transpose();
     let overlay = overlay.map_err(|error| format!("cannot write the embedded headers: {error}"))?;
     let first_dir = overlay.as_ref().map_or(source_dir.clone(), Overlay::root);
@@ -38,7 +52,7 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     for dir in &options.include_dirs {
         clang.arg("-I").arg(working_dir.join(dir));
     }
-    clang.arg("-header-include-file").arg(include_list.path()).arg("-working-directory").arg(&first_dir);
+    clang.arg("-header-include-file").arg(&include_list).arg("-working-directory").arg(&first_dir);
     if request.dump.is_none() {
         clang.arg("-discard-value-names");
     }
@@ -54,9 +68,14 @@ pub fn compile(text: &[u8], name: &str, options: &Options, request: &Request) ->
     if output.status.code().is_none() {
         diagnostics += &format!("error: clang crashed ({})\n", output.status);
     }
-    let list = std::fs::read(include_list.path()).map_err(|error| format!("cannot read clang's includes: {error}"))?;
+    let list = match std::fs::read(include_list) {
+        // clang may give up before it makes the file.
+        Err(_) if !output.status.success() => Vec::new(),
+        list => list.map_err(|error| format!("cannot read clang's includes: {error}"))?,
+    };
     let bitcode = output.status.success().then_some(output.stdout);
     let mut includes = includes(&list, &first_dir);
+    includes.retain(|path| !Path::new(path).starts_with(own.path()));
     includes.retain(|path| !overlay.as_ref().is_some_and(|overlay| overlay.holds(path.as_ref())));
     Ok(Compiled { bitcode, diagnostics, includes })
 }

@@ -13,6 +13,7 @@ mod import;
 mod llvm;
 mod mangling;
 mod options;
+mod own_headers;
 mod panics;
 mod passes;
 mod primitive;

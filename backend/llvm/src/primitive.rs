@@ -32,6 +32,10 @@ pub enum Primitive {
     Divisor,
     /// `fold-images` gives the answer.
     HasSamplerCacheFlush,
+    /// From `lower-assert` to `leave-early`.
+    AssertFailed,
+    /// The same as `printf_buffer`, of which it needs only the start.
+    AssertBuffer,
 }
 
 impl Primitive {
@@ -61,6 +65,8 @@ impl Primitive {
             "private_tag" => Self::Constant(pointer::PRIVATE_TAG),
             "group_scratch" => Self::GroupScratch,
             "printf_buffer" => Plain(Op::AddressOf(Surface::Printf)),
+            "assert_failed" => Self::AssertFailed,
+            "assert_buffer" => Self::AssertBuffer,
             "sub_group_size" => Self::SubGroupSize,
             "lane" => Plain(Op::Lane),
             "load_block" => Self::BufferBlock(Access::Read),
@@ -144,7 +150,7 @@ impl Primitive {
 
     /// The library says what an image access may be moved past.
     pub fn is_pure(self) -> bool {
-        !self.synchronises() && !self.is_convergent() && !matches!(self, Self::Plain(Op::Image(_)))
+        !self.synchronises() && !self.is_convergent() && !matches!(self, Self::Plain(Op::Image(_)) | Self::AssertFailed)
     }
 }
 

@@ -51,7 +51,7 @@ struct Cargo {
     /// The commands that have work in the batch, or that end with it.
     members: Vec<EventId>,
     ending: Vec<Arc<Event>>,
-    launches: Vec<Launch>,
+    launches: Vec<(EventId, Launch)>,
     /// The meaning of each result slot after the sequence number.
     timestamps: Vec<(Arc<Event>, Moment)>,
 }
@@ -79,15 +79,20 @@ struct Accepted {
 pub struct Fence {
     results: Arc<Allocation>,
     sequence: u64,
-    printouts: Vec<Printout>,
+    printouts: Vec<(EventId, Printout)>,
 }
 
 impl Fence {
     /// Then writes what the batch printed, even if it hung, since that may say why.
     pub fn wait(&self) -> io::Result<()> {
         self.results.buffer.wait(None)?;
-        self.printouts.iter().for_each(Printout::print);
+        self.printouts.iter().for_each(|(_, printout)| printout.print());
         Ok(())
+    }
+
+    /// The commands of the batch in which an assert failed, with their reports.
+    pub fn failed_asserts(&self) -> impl Iterator<Item = (EventId, String)> {
+        self.printouts.iter().filter_map(|(id, printout)| Some((*id, printout.failed_asserts()?)))
     }
 }
 
@@ -118,10 +123,10 @@ impl Ring {
     /// command may be in the ring, and its event is not.
     pub fn run(&mut self, event: &Arc<Event>, launches: Vec<Launch>) -> Result<()> {
         event.record(|times| times.submitted = self.device.clock.now());
-        let prints = launches.iter().any(|launch| launch.printout.is_some());
+        let prints = launches.iter().any(|launch| launch.printout.as_ref().is_some_and(Printout::holds_records));
         let encoded = self.encode(event, &launches);
         if let Some(cargo) = self.last_cargo() {
-            cargo.launches.extend(launches);
+            cargo.launches.extend(launches.into_iter().map(|launch| (event.id, launch)));
         }
         encoded?;
         assert!(self.end_with_last_batch(event), "a command has a batch to end with");
@@ -277,7 +282,7 @@ impl Ring {
 
     pub fn oldest_fence(&self) -> Option<Fence> {
         let oldest = self.in_flight.front()?;
-        let printouts = oldest.cargo.launches.iter().filter_map(|launch| launch.printout.clone()).collect();
+        let printouts = oldest.cargo.launches.iter().filter_map(|(id, it)| Some((*id, it.printout.clone()?))).collect();
         Some(Fence { results: oldest.batch.memory.results.clone(), sequence: oldest.sequence, printouts })
     }
 

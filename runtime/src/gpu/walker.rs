@@ -261,7 +261,7 @@ fn bound_surfaces<'a>(launch: &'a Launch, private: Option<&'a Arc<Allocation>>) 
         let (allocation, offset, bytes) = match binding.surface {
             Surface::ProgramData => (launch.executable.data.as_ref()?, 0, launch.executable.data_bytes() as u64),
             Surface::Private => (private?, 0, launch.private_bytes),
-            Surface::Printf => (&launch.printout.as_ref()?.buffer, 0, cruller_abi::printf::BUFFER_BYTES.into()),
+            Surface::Printf => launch.printout.as_ref().map(|it| (&it.buffer, 0, it.bytes.into()))?,
             Surface::Arg(arg) => launch.buffer(arg).map(|it| (&it.allocation, it.offset, it.size() as u64))?,
         };
         let is_private = binding.surface == Surface::Private;

@@ -1,7 +1,7 @@
 //! The dependency graph of a context's unfinished commands and user events.
 //!
 //! Host work starts when everything that it waits for has ended. Other work may also follow a command that is merely
-//! in the ring, since the ring keeps its order.
+//! in the ring, since the ring keeps its order; but not one of its wait list in which an assert may fail.
 
 use crate::command::Work;
 use crate::event::EventId;
@@ -21,6 +21,7 @@ struct Node {
     /// Taken when the node starts. A user event never has any.
     work: Option<Work>,
     runs_on_host: bool,
+    asserts: bool,
     is_in_ring: bool,
     /// Dependencies that keep it from starting.
     blockers: usize,
@@ -28,9 +29,18 @@ struct Node {
     pending: usize,
     /// Those of them that are in the ring.
     pending_in_ring: usize,
-    dependents: Vec<EventId>,
+    dependents: Vec<Edge>,
     /// A doomed node still waits for its other dependencies, so that nothing overtakes them by way of it.
     failure: Option<Failure>,
+}
+
+#[derive(Clone, Copy)]
+struct Edge {
+    id: EventId,
+    /// It comes from a wait list, and not from the order of a queue.
+    is_listed: bool,
+    /// The dependent cannot follow in the ring.
+    awaits_end: bool,
 }
 
 /// A command that may start.
@@ -43,7 +53,8 @@ pub struct Ready {
 }
 
 impl Graph {
-    /// A command fails if one of `wait_list` has failed. `predecessors` only pass on a failure that is still to come.
+    /// A command fails if one of `wait_list` has failed. `predecessors` only pass on a failure that is still to come,
+    /// and not that of an assert.
     pub fn add(
         &mut self,
         event: Arc<Event>,
@@ -56,6 +67,7 @@ impl Graph {
         let mut node = Node {
             failure: if event.follows_unreported_loss() { Some(Failure::Device) } else { inherited },
             runs_on_host: matches!(work, Some(Work::Host(_))),
+            asserts: matches!(&work, Some(Work::Gpu(all)) if all.iter().any(|it| it.kernel().signature.asserts)),
             event,
             work,
             is_in_ring: false,
@@ -64,12 +76,14 @@ impl Graph {
             pending_in_ring: 0,
             dependents: Vec::new(),
         };
-        for dependency in wait_list.iter().chain(predecessors) {
+        for (index, dependency) in wait_list.iter().chain(predecessors).enumerate() {
             if let Some(dependency) = self.nodes.get_mut(&dependency.id) {
-                dependency.dependents.push(id);
+                let is_listed = index < wait_list.len();
+                let awaits_end = node.runs_on_host || is_listed && dependency.asserts;
+                dependency.dependents.push(Edge { id, is_listed, awaits_end });
                 node.pending += 1;
                 node.pending_in_ring += usize::from(dependency.is_in_ring);
-                node.blockers += usize::from(node.runs_on_host || !dependency.is_in_ring);
+                node.blockers += usize::from(awaits_end || !dependency.is_in_ring);
             }
         }
         if node.blockers == 0 && node.work.is_some() {
@@ -105,10 +119,10 @@ impl Graph {
     pub fn entered_ring(&mut self, event: &Event) {
         let Some(node) = self.nodes.get_mut(&event.id) else { return };
         node.is_in_ring = true;
-        for id in node.dependents.clone() {
+        for Edge { id, awaits_end, .. } in node.dependents.clone() {
             let Some(dependent) = self.nodes.get_mut(&id) else { continue };
             dependent.pending_in_ring += 1;
-            if !dependent.runs_on_host {
+            if !awaits_end {
                 self.unblock(id);
             }
         }
@@ -125,14 +139,14 @@ impl Graph {
         let Some(node) = self.nodes.remove(&event.id) else { return };
         self.nodes_on_host -= usize::from(node.runs_on_host);
         event.advance(node.failure.map_or(Status::Complete, Status::Failed));
-        for id in node.dependents {
-            if let Some(failure) = node.failure {
+        for Edge { id, is_listed, awaits_end } in node.dependents {
+            if let Some(failure) = node.failure.filter(|&failure| is_listed || failure != Failure::Assert) {
                 self.doom(id, failure.inherited());
             }
             if let Some(dependent) = self.nodes.get_mut(&id) {
                 dependent.pending -= 1;
                 dependent.pending_in_ring -= usize::from(node.is_in_ring);
-                if dependent.runs_on_host || !node.is_in_ring {
+                if awaits_end || !node.is_in_ring {
                     self.unblock(id);
                 }
             }

@@ -226,8 +226,13 @@ impl Scheduler {
         state.is_watched = true;
         drop(state);
         let outcome = fence.wait();
+        let failed_asserts: Vec<_> = fence.failed_asserts().collect();
         let mut state = lock(&self.state);
         state.is_watched = false;
+        for (id, reports) in failed_asserts {
+            state.graph.doom(id, Failure::Assert);
+            (self.report)(Error::Assert(reports));
+        }
         let retired = state.ring.retire(&fence, outcome);
         retired.lost.iter().for_each(|&id| state.graph.doom(id, Failure::Device));
         retired.cause.into_iter().for_each(&*self.report);

@@ -4,6 +4,7 @@ mod address_spaces;
 mod api;
 mod api_extensions;
 mod arithmetic_extensions;
+mod asserts;
 mod buffers;
 mod build_options;
 mod c11_atomics;
@@ -55,6 +56,7 @@ pub fn all() -> Vec<Case> {
         &arithmetic_extensions::cases(),
         address_spaces::CASES,
         printf::CASES,
+        asserts::CASES,
         &images::cases(),
         &typed::cases(),
     ]

@@ -1,10 +1,9 @@
 //! `printf`, by what it writes to the standard output.
 
+use crate::capture::captured;
 use crate::fixture::{Fixture, cases, expect_equal, kernels};
 use anyhow::{Result, ensure};
 use cruller_client::sys::CL_DEVICE_PRINTF_BUFFER_SIZE;
-use std::io::{Read, Seek};
-use std::os::fd::{AsFd, AsRawFd};
 
 cases![
     printf_of_scalars,
@@ -18,27 +17,9 @@ cases![
 
 const PRINTF: &str = kernels!("printf.cl");
 
-fn write_output_to(file: &impl AsRawFd) -> Result<()> {
-    // SAFETY: both descriptors are open, and the standard output stays so.
-    ensure!(unsafe { libc::dup2(file.as_raw_fd(), libc::STDOUT_FILENO) } >= 0, std::io::Error::last_os_error());
-    Ok(())
-}
-
-/// What `action` gives, and what it wrote.
-fn captured<T>(action: impl FnOnce() -> Result<T>) -> Result<(T, String)> {
-    let (mut file, original) = (tempfile::tempfile()?, std::io::stdout().as_fd().try_clone_to_owned()?);
-    write_output_to(&file)?;
-    let result = action();
-    write_output_to(&original)?;
-    let mut text = String::new();
-    file.rewind()?;
-    file.read_to_string(&mut text)?;
-    Ok((result?, text))
-}
-
 fn run(it: &Fixture, name: &str, args: &[&dyn cruller_client::Arg], items: usize) -> Result<(Vec<i32>, String)> {
     let kernel = it.kernel(PRINTF, name)?;
-    captured(|| {
+    captured(std::io::stdout(), || {
         let results = it.compute(&kernel, items, args, [items])?;
         it.queue.finish()?;
         Ok(results)

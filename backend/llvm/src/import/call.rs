@@ -4,7 +4,7 @@ use super::function::{Importer, Parts};
 use super::{layout, unsupported};
 use crate::llvm::Value;
 use crate::primitive::Primitive;
-use cruller_abi::{GROUP_ITEMS, LaunchValue};
+use cruller_abi::{GROUP_ITEMS, LaunchValue, Surface};
 use cruller_codegen::ir::Sign::{Signed, Unsigned};
 use cruller_codegen::ir::{FunctionId, ImageOp, MathFunction, Op, Operand, Rounding, Type};
 use smallvec::smallvec;
@@ -33,6 +33,7 @@ impl<'c> Importer<'_, '_, 'c> {
         } else if let Some(primitive) = Primitive::called_by(call) {
             match (primitive, constant(0), constant(1)) {
                 (Primitive::Plain(op), ..) => (op, &args[..]),
+                (Primitive::AssertBuffer, ..) => (Op::AddressOf(Surface::Printf), &[][..]),
                 (Primitive::PerDimension(op), Some(dimension @ 0..3), _) => (op(dimension as u8), &[][..]),
                 (Primitive::ArgDword, Some(arg), Some(dword)) => {
                     return Ok(smallvec![self.arg_dword(arg as u16, dword as u16)]);

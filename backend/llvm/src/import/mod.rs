@@ -19,8 +19,8 @@ pub use signature::{group_size, required_sub_group_size};
 use crate::call_graph::CallGraph;
 use crate::llvm::{Function, Module, Value, instructions};
 use crate::primitive::Primitive;
-use cruller_abi::{ProgramData, Signature};
-use cruller_codegen::ir::Unit;
+use cruller_abi::{ProgramData, Signature, Surface};
+use cruller_codegen::ir::{Op, Unit};
 use function::Importer;
 use variables::{ProgramVariables, UnitVariables};
 
@@ -44,8 +44,10 @@ fn import_kernel<'c>(
 ) -> Result<Unit, String> {
     let mut signature = signature::read(module, kernel)?;
     let sources = graph.reachable_from(kernel);
-    let asks_width = |call| Primitive::called_by(call).is_some_and(Primitive::depends_on_width);
-    if sources.iter().flat_map(|&source| instructions(source)).any(asks_width) {
+    let called: Vec<_> = sources.iter().flat_map(|&it| instructions(it)).filter_map(Primitive::called_by).collect();
+    signature.prints = called.iter().any(|it| matches!(it, Primitive::Plain(Op::AddressOf(Surface::Printf))));
+    signature.asserts = called.iter().any(|it| matches!(it, Primitive::AssertBuffer));
+    if called.into_iter().any(Primitive::depends_on_width) {
         signature.sub_group_size = signature.sub_group_size.or(Some(usual_width(&signature)));
     }
     let mut variables = UnitVariables::lay_out(module, graph, program, &sources)?;

@@ -45,6 +45,7 @@ pub fn read<'c>(module: &Module<'c>, kernel: Function<'c>) -> Result<Signature, 
         sub_group_size: width,
         allows_partial_groups: false,
         attributes,
+        ..Signature::default()
     };
     if signature.args.len() > usize::from(u16::MAX) || signature.surface_args().count() > MOST_BUFFERS {
         return Err(format!("a kernel takes at most {} arguments, and {MOST_BUFFERS} buffers and images", u16::MAX));

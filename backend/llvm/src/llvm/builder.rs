@@ -29,7 +29,7 @@ impl<'m, 'c> Builder<'m, 'c> {
         self.module
     }
 
-    fn raw(&self) -> LLVMBuilderRef {
+    pub(super) fn raw(&self) -> LLVMBuilderRef {
         self.inner.as_mut_ptr()
     }
 

@@ -47,7 +47,8 @@ impl<'c> Module<'c> {
                         || LLVMGetInstructionCallConv(call) != LLVMGetFunctionCallConv(callee));
                 differs.then(|| super::Function::new(callee)).flatten()
             };
-            if let Some(callee) = mismatch {
+            // Languages differ in the address space of an assert's texts, and `lower-assert` takes any.
+            if let Some(callee) = mismatch.filter(|&callee| crate::passes::as_reporter(callee).is_none()) {
                 let name = demangle(&Value::from(callee).name());
                 return Err(format!("the declarations of '{name}' in the linked programs disagree"));
             }

@@ -149,6 +149,17 @@ impl<'c> Module<'c> {
         function
     }
 
+    /// A new variable in local memory.
+    pub fn add_local_variable(&self, ty: Type<'c>) -> Value<'c> {
+        // SAFETY: the type has a size, and the initialiser is of that type.
+        Value::new(unsafe {
+            let variable = LLVMAddGlobalInAddressSpace(self.inner.as_mut_ptr(), sized(ty), c"".as_ptr(), 3);
+            LLVMSetInitializer(variable, LLVMGetUndef(ty.0));
+            LLVMSetLinkage(variable, inkwell::llvm_sys::LLVMLinkage::LLVMInternalLinkage);
+            variable
+        })
+    }
+
     pub fn add_attribute(&self, function: Function<'c>, name: &str) {
         function.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(attribute_kind(name), 0));
     }

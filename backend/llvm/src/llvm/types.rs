@@ -102,6 +102,11 @@ impl<'c> Type<'c> {
         Value::new(unsafe { LLVMConstReal(self.0, value.into()) })
     }
 
+    pub fn zero(self) -> Value<'c> {
+        // SAFETY: any type that a value can have has a null value.
+        Value::new(unsafe { LLVMConstNull(self.0) })
+    }
+
     pub fn poison(self) -> Value<'c> {
         // SAFETY: any type has a poison value.
         Value::new(unsafe { LLVMGetPoison(self.0) })

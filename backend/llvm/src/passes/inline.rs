@@ -1,9 +1,9 @@
 //! Decides, from the leaves up, which functions stay subroutines, and inlines the others.
 //!
 //! Inlining everything is exponential in the depth of calls. Afterwards no function calls a kernel, only kernels hold
-//! barriers, and no subroutine takes or returns more than [`MAX_CALL_DWORDS`].
+//! barriers and failed asserts, and no subroutine takes or returns more than [`MAX_CALL_DWORDS`].
 
-use super::{Settings, convergence::is_barrier};
+use super::{Settings, convergence::is_barrier, lower_assert::is_failure};
 use crate::call_graph::CallGraph;
 use crate::import::dwords;
 use crate::llvm::{AttributeLoc, Function, Module, Opcode, Value};
@@ -23,7 +23,7 @@ const LARGEST: u64 = 4_000_000;
 
 pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
     let graph = CallGraph::new(module)?;
-    let reaching_barrier = graph.reaching(is_barrier);
+    let kernels_own = graph.reaching(|function| is_barrier(function) || is_failure(function));
     let calls = calls_per_kernel(module, &graph);
     let (noinline, alwaysinline) = (attribute_kind("noinline"), attribute_kind("alwaysinline"));
 
@@ -46,7 +46,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
         let must = is_kernel(function)
             || name.starts_with(KERNEL_BODY_PREFIX)
             || has_attribute(function, "alwaysinline")
-            || reaching_barrier.contains(&function)
+            || kernels_own.contains(&function)
             || !fits_a_call(function);
         let may = !has_attribute(function, "noinline") && !settings.debug.no_inline;
         let inline = must || may && is_worth_it(function, size, calls.get(&function).copied().unwrap_or(0));

@@ -9,8 +9,10 @@ mod derive_overload;
 mod fold_group_size;
 mod fold_images;
 mod inline;
+mod leave_early;
 mod link_builtins;
 mod loops;
+mod lower_assert;
 mod lower_intrinsics;
 mod lower_printf;
 mod relax_maths;
@@ -18,6 +20,7 @@ mod remove_gep;
 mod scalarize;
 mod select_elements;
 
+pub use lower_assert::as_reporter;
 pub use remove_gep::Offset;
 
 use crate::call_graph::CallGraph;
@@ -40,6 +43,7 @@ pub type Pass = fn(&Module, &Settings) -> Result<(), String>;
 
 pub const PASSES: &[(&str, Pass)] = &[
     ("define-results", |module, _| define_results::run(module)),
+    ("lower-assert", |module, _| lower_assert::run(module)),
     ("promote", promote),
     ("lower-printf", |module, _| lower_printf::run(module)),
     ("relax-maths", |module, _| relax_maths::run(module)),
@@ -50,6 +54,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("fold-group-size", fold_group_size::run),
     ("copy-arguments", |module, _| copy_arguments::run(module)),
     ("optimize", optimize),
+    ("leave-early", |module, _| leave_early::run(module)),
     ("select-elements", select_elements::run),
     ("scalarize", |module, _| scalarize::run(module)),
     ("lower-intrinsics", lower_intrinsics::run),

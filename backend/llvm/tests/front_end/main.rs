@@ -1,5 +1,6 @@
 //! Tests of the front end and the built-in library. Kernels run on the IR interpreter, so they need no back end.
 
+mod asserts;
 mod builtins;
 mod completeness;
 mod conversions;
