@@ -123,7 +123,9 @@ fn clang(tools: &Tools, source: &Path) -> Command {
     let mut clang = Command::new(tools.bin.join("clang"));
     clang
         .args(["-cc1", "-triple", "spir64-unknown-unknown", "-cl-std=CL3.0", "-U__SPIR__"])
-        .arg(format!("-cl-ext={generic}__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue"))
+        .arg(format!(
+            "-cl-ext={generic}__opencl_c_generic_address_space,{generic}__opencl_c_pipes,-__opencl_c_device_enqueue"
+        ))
         .args(features.split(' ').map(|feature| format!("-D__opencl_c_{feature}=1")))
         .args(sub_groups.split(' ').map(|extension| format!("-Dcl_khr_subgroup_{extension}=1")))
         .args(["-Dcl_khr_extended_bit_ops=1", "-Dcl_khr_integer_dot_product=1", "-Dcl_ext_float_atomics=1"])

@@ -53,6 +53,8 @@ pub enum ArgKind {
         align: u32,
     },
     Image(ImageType, ImageAccess),
+    /// Passed like a global pointer to [its memory](crate::pipe).
+    Pipe(ImageAccess),
     /// Passed like a `uint` of [`crate::Sampler::bits`].
     Sampler,
 }
@@ -179,7 +181,7 @@ pub enum Surface {
     Private,
     /// The buffer of [`crate::printf`] and [`crate::assert`].
     Printf,
-    /// A global, constant or image argument. A buffer's surface is raw, and starts at its first byte.
+    /// A global, constant, pipe or image argument. A buffer's surface is raw, and starts at its first byte.
     Arg(u16),
 }
 
@@ -194,6 +196,13 @@ pub struct Binding {
 }
 
 impl Signature {
+    /// With a number, the name of a kernel that constructs program-scope objects. The loader runs those once, in order.
+    pub const CONSTRUCTOR: &str = "constructor.";
+
+    pub fn constructor_number(&self) -> Option<u32> {
+        self.name.strip_prefix(Self::CONSTRUCTOR)?.parse().ok()
+    }
+
     /// The binding-table slot of a surface. Slot 0 stays null, so that a null pointer names no memory.
     pub fn slot(&self, surface: Surface) -> u8 {
         match surface {
@@ -204,9 +213,9 @@ impl Signature {
         }
     }
 
-    /// The indices of the global and constant arguments.
+    /// The indices of the global, constant and pipe arguments.
     pub fn buffer_args(&self) -> impl Iterator<Item = u16> + '_ {
-        self.args_where(|kind| matches!(kind, ArgKind::Global | ArgKind::Constant))
+        self.args_where(|kind| matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_)))
     }
 
     /// Each by-value argument of one or two bytes, with its offset in a block of them all. With a dword each, 1 KiB of
@@ -232,7 +241,9 @@ impl Signature {
 
     /// The buffers and the images, each of which has a slot.
     pub fn surface_args(&self) -> impl Iterator<Item = u16> + '_ {
-        self.args_where(|kind| matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Image(..)))
+        self.args_where(|kind| {
+            matches!(kind, ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_) | ArgKind::Image(..))
+        })
     }
 
     fn args_where(&self, holds: fn(ArgKind) -> bool) -> impl Iterator<Item = u16> + '_ {

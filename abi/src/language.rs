@@ -49,8 +49,11 @@ impl Fp64 {
     }
 }
 
-/// The values that `-cl-std` accepts.
+/// The versions that we have in whole. `-cl-std` also takes 2.0, of which device-side enqueue is missing.
 pub const C_VERSIONS: &[Version] = &[(1, 0), (1, 1), (1, 2), (3, 0)];
+
+/// The version of C++ for OpenCL that `-cl-std=CLC++` selects.
+pub const CPP_VERSION: Version = (1, 0);
 
 /// The extensions that define a macro in kernels.
 pub fn extensions(device: &Capabilities) -> Vec<Feature> {
@@ -110,6 +113,7 @@ pub fn c_features(device: &Capabilities) -> Vec<Feature> {
         ("__opencl_c_program_scope_global_variables", true),
         ("__opencl_c_work_group_collective_functions", true),
         ("__opencl_c_subgroups", true),
+        ("__opencl_c_pipes", true),
         ("__opencl_c_images", true),
         ("__opencl_c_3d_image_writes", true),
         ("__opencl_c_read_write_images", true),

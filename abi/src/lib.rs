@@ -10,6 +10,7 @@ pub mod image;
 pub mod kernel;
 pub mod language;
 pub mod options;
+pub mod pipe;
 pub mod pointer;
 pub mod printf;
 pub mod program;

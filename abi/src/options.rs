@@ -84,7 +84,7 @@ impl Flags {
         self.0.iter().any(|word| word == flag)
     }
 
-    /// Such as `CL1.2`. These names sort as their versions do.
+    /// Such as `CL1.2`. These names sort as their versions do, and those of C++ come last.
     fn language(&self) -> String {
         self.0.iter().rev().find_map(|word| word.strip_prefix("-cl-std=")).unwrap_or("CL1.2").to_ascii_uppercase()
     }

@@ -5,6 +5,7 @@ use crate::device_extensions::{self, extensions};
 use crate::error::{Result, ensure, unknown_query};
 use crate::image;
 use crate::object::{Kind, Object};
+use crate::pipe;
 use crate::platform::{self, API_VERSION, PLATFORM};
 use crate::raw::Out;
 use crate::unified;
@@ -52,6 +53,7 @@ pub fn info(device: &Object<Device>, name: cl_device_info) -> Result<Answer> {
         .or_else(|| language_support(&device.runtime.apparent(), name))
         .or_else(|| device_extensions::info(&device.runtime, name))
         .or_else(|| unified::device_info(&device.runtime.hardware, name))
+        .or_else(|| pipe::device_info(name))
         .or_else(|| absent_feature(name))
         .ok_or_else(|| unknown_query(name))
 }
@@ -133,6 +135,7 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
             let versions = language::C_VERSIONS.iter().map(|&version| Feature { name: "OpenCL C", version });
             Answer::names_with_versions(&versions.collect::<Vec<_>>())
         }
+        CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT => Answer::version(language::CPP_VERSION),
         CL_DEVICE_OPENCL_C_FEATURES => Answer::names_with_versions(&language::c_features(hardware)),
         CL_DEVICE_SINGLE_FP_CONFIG => Answer::ulong(ANY_FLOAT | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
         CL_DEVICE_DOUBLE_FP_CONFIG => Answer::ulong(if has_double { DOUBLE } else { 0 }),
@@ -172,11 +175,8 @@ fn language_support(hardware: &Capabilities, name: cl_device_info) -> Option<Ans
 /// The answers that say a feature is missing (OpenCL API specification, appendix H, and the table of device queries).
 fn absent_feature(name: cl_device_info) -> Option<Answer> {
     Some(match name {
-        CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_PIPE_SUPPORT => Answer::flag(false),
-        CL_DEVICE_MAX_PIPE_ARGS
-        | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-        | CL_DEVICE_PIPE_MAX_PACKET_SIZE
-        | CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+        CL_DEVICE_ERROR_CORRECTION_SUPPORT => Answer::flag(false),
+        CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
         | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
         | CL_DEVICE_MAX_ON_DEVICE_QUEUES
         | CL_DEVICE_MAX_ON_DEVICE_EVENTS

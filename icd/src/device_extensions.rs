@@ -25,6 +25,7 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_khr_gl_sharing",
         "cl_khr_pci_bus_info",
         "cl_khr_suggested_local_work_size",
+        "cl_ext_cxx_for_opencl",
         "cl_intel_device_attribute_query",
         "cl_intel_devicelib_assert",
         "cl_intel_planar_yuv",

@@ -106,6 +106,12 @@ pub fn set_arg<'a>(
             memory.check_is_buffer()?;
             ArgValue::Buffer(Some(Arc::downgrade(memory.buffer())))
         }
+        ArgKind::Pipe(_) => {
+            let memory = memory_at(handle()?)?;
+            check_context(&memory.context)?;
+            crate::pipe::of(memory)?;
+            ArgValue::Buffer(Some(Arc::downgrade(memory.buffer())))
+        }
         ArgKind::Image(ty, access) => {
             let memory = memory_at(handle()?)?;
             check_context(&memory.context)?;
@@ -264,14 +270,18 @@ pub fn arg_info(kernel: &Object<Kernel>, index: u32, name: cl_kernel_arg_info) -
     );
     Ok(match name {
         CL_KERNEL_ARG_ADDRESS_QUALIFIER => Answer::uint(match arg.kind {
-            ArgKind::Value { .. } | ArgKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            ArgKind::Value { .. } | ArgKind::Sampler | ArgKind::Pipe(_) => CL_KERNEL_ARG_ADDRESS_PRIVATE,
             ArgKind::Global | ArgKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
             ArgKind::Constant => CL_KERNEL_ARG_ADDRESS_CONSTANT,
             ArgKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
         }),
         CL_KERNEL_ARG_ACCESS_QUALIFIER => Answer::uint(match arg.kind {
-            ArgKind::Image(_, ImageAccess::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-            ArgKind::Image(_, ImageAccess::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+            ArgKind::Image(_, ImageAccess::ReadOnly) | ArgKind::Pipe(ImageAccess::ReadOnly) => {
+                CL_KERNEL_ARG_ACCESS_READ_ONLY
+            }
+            ArgKind::Image(_, ImageAccess::WriteOnly) | ArgKind::Pipe(ImageAccess::WriteOnly) => {
+                CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+            }
             ArgKind::Image(_, ImageAccess::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
             _ => CL_KERNEL_ARG_ACCESS_NONE,
         }),
@@ -281,7 +291,8 @@ pub fn arg_info(kernel: &Object<Kernel>, index: u32, name: cl_kernel_arg_info) -
             Answer::ulong(
                 bit(arg.is_const || arg.kind == ArgKind::Constant, CL_KERNEL_ARG_TYPE_CONST)
                     | bit(arg.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT)
-                    | bit(arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+                    | bit(arg.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE)
+                    | bit(matches!(arg.kind, ArgKind::Pipe(_)), CL_KERNEL_ARG_TYPE_PIPE),
             )
         }
         CL_KERNEL_ARG_NAME => Answer::text(&arg.name),

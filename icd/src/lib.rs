@@ -21,6 +21,7 @@ mod kernel;
 mod memory;
 #[allow(unsafe_code, reason = "handles are pointers")]
 mod object;
+mod pipe;
 mod platform;
 mod program;
 mod queue;

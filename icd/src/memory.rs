@@ -1,10 +1,11 @@
-//! Memory objects: buffers, sub-buffers, and what images share with them.
+//! Memory objects: buffers, sub-buffers, and what images and pipes share with them.
 
 use crate::answer::Answer;
 use crate::context::Context;
 use crate::error::{Result, ensure, error, unknown_query};
 use crate::image::{Image, formats};
 use crate::object::{Kind, Object};
+use crate::pipe::Pipe;
 use crate::raw::{Handle, HostPointer, Notify, Properties};
 use crate::sharing::{Origin, external, va_api};
 use crate::unified;
@@ -24,6 +25,7 @@ pub struct Memory {
     /// Present until the object is dropped. An image's is its storage.
     buffer: Option<Arc<Buffer>>,
     pub image: Option<Image>,
+    pub pipe: Option<Pipe>,
     pub flags: cl_mem_flags,
     properties: Properties,
     /// The object whose memory a sub-buffer or an image uses, and its offset there.
@@ -49,8 +51,8 @@ impl Drop for Memory {
 
 impl Memory {
     pub fn of_buffer(context: &Object<Context>, buffer: Arc<Buffer>, flags: cl_mem_flags) -> Self {
-        let (image, properties, parent, origin) = Default::default();
-        Self { buffer: Some(buffer), image, flags, properties, parent, origin, context: context.hold() }
+        let (image, pipe, properties, parent, origin) = Default::default();
+        Self { buffer: Some(buffer), image, pipe, flags, properties, parent, origin, context: context.hold() }
     }
 
     pub fn of_image(context: &Object<Context>, image: Image, flags: cl_mem_flags) -> Self {
@@ -84,7 +86,11 @@ impl Memory {
     }
 
     pub fn check_is_buffer(&self) -> Result<()> {
-        ensure!(self.image.is_none(), CL_INVALID_MEM_OBJECT, "the memory object is not a buffer");
+        ensure!(
+            self.image.is_none() && self.pipe.is_none(),
+            CL_INVALID_MEM_OBJECT,
+            "the memory object is not a buffer"
+        );
         Ok(())
     }
 
@@ -220,6 +226,7 @@ pub fn on_destroy(memory: &Object<Memory>, callback: Option<Notify>) -> Result<(
 pub fn info(memory: &Object<Memory>, name: cl_mem_info) -> Result<Answer> {
     let (buffer, image) = (memory.buffer(), memory.image.as_ref());
     Ok(match name {
+        CL_MEM_TYPE if memory.pipe.is_some() => Answer::uint(CL_MEM_OBJECT_PIPE),
         CL_MEM_TYPE => {
             Answer::uint(image.map_or(CL_MEM_OBJECT_BUFFER, |it| formats::type_code(it.runtime.description.ty)))
         }

@@ -15,7 +15,7 @@ pub const CLANG_HEADERS: &str = env!("CLANG_HEADERS");
 pub const LLVM_VERSION: &str = env!("LLVM_VERSION");
 
 /// What a program needs declared beyond clang's own built-ins.
-pub const PRELUDE: &str = include_str!("../cl/sub_group/intel.h");
+pub const PRELUDE: &str = concat!(include_str!("../cl/sub_group/intel.h"), include_str!("../cl/corrections.h"));
 
 pub fn symbols_starting_with(prefix: &str) -> impl Iterator<Item = &'static str> {
     let first = SYMBOLS.partition_point(|&(name, _)| name < prefix);

@@ -76,6 +76,11 @@ impl Buffer {
         Ok(Arc::new(Self { shadowed: Some((host, 0)), ..Self::of(&context.callbacks, allocation, 0, size) }))
     }
 
+    /// The memory of an empty pipe.
+    pub fn of_pipe(context: &Context, size: usize, capacity: u32) -> Result<Arc<Self>> {
+        Self::new(context, size, None).inspect(|buffer| buffer.view().write(0, &capacity.to_le_bytes()))
+    }
+
     pub(crate) fn unified(context: &Context, size: usize, grain: Grain) -> Result<Arc<Self>> {
         let allocation = context.device.memory.allocate_unified(size as u64, grain)?;
         Ok(Arc::new(Self::of(&context.callbacks, allocation, 0, size)))

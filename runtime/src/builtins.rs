@@ -46,6 +46,6 @@ impl Builtins {
         let input = Input::Source { text: self.source.into(), name: "transfer.cl".into() };
         let (program, log) = device.compiler.build(Request::new(input, device.hardware.pci_id()));
         let program = program.map_err(|_| Error::Builtins(log))?;
-        Ok(built.insert(Executable::load(device, program, String::new())?).clone())
+        Ok(built.insert(Executable::place(device, program, String::new())?).clone())
     }
 }

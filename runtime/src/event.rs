@@ -203,3 +203,25 @@ impl Event {
 fn reported(status: Status, wanted: Status) -> Status {
     if status.failure().is_some() { status } else { wanted }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_of_two_steps_starts_with_the_first() {
+        let thread = CallbackThread::start().unwrap();
+        let [first, second] = [10, 20].map(|queued| {
+            let event = Event::of_command(thread.clone(), Priority::Medium, Arc::default(), Some(queued));
+            event.record(|times| {
+                *times = Times { queued, submitted: queued + 1, started: queued + 2, ended: queued + 3 }
+            });
+            event.advance(Status::Complete);
+            event
+        });
+        assert_eq!(
+            second.with_first_step(first).times(),
+            Some(Times { queued: 10, submitted: 11, started: 12, ended: 23 })
+        );
+    }
+}

@@ -1,7 +1,7 @@
 //! A compiled program in GPU memory.
 
 use crate::gpu::{Allocation, Usage};
-use crate::{Device, Error, Result, lock};
+use crate::{Command, Device, Error, Launch, NdRange, Queue, Result, lock};
 use cruller_abi::protocol::{Input, Request};
 use cruller_abi::{self as abi, BuildId, DebugFlags, pointer};
 use std::sync::{Arc, Mutex};
@@ -22,7 +22,23 @@ pub struct Executable {
 }
 
 impl Executable {
-    pub(crate) fn load(device: &Device, program: abi::Program, options: String) -> Result<Arc<Self>> {
+    /// Runs the program's constructors too.
+    pub(crate) fn load(device: &Arc<Device>, program: abi::Program, options: String) -> Result<Arc<Self>> {
+        let executable = Self::place(device, program, options)?;
+        let mut constructors = executable.kernels().len()..executable.kernels_and_constructors().len();
+        if !constructors.is_empty() {
+            let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: [1; 3] };
+            let launch = |index| Launch::new(device, executable.clone(), index, Vec::new(), range);
+            Queue::run_alone(device, |_, queue| {
+                // Only a wait list passes on a failed assert.
+                let enqueue = |index| queue.enqueue(Command::Launch(launch(index)?), &queue.pending());
+                constructors.try_for_each(|index| enqueue(index).map(drop))
+            })?;
+        }
+        Ok(executable)
+    }
+
+    pub(crate) fn place(device: &Device, program: abi::Program, options: String) -> Result<Arc<Self>> {
         let data = (program.data.size() > 0).then(|| load_data(device, &program.data)).transpose()?;
         Self::with_data(device, program, options, data)
     }
@@ -41,19 +57,21 @@ impl Executable {
         };
         let (program, log) = device.compiler.build(request);
         let program = program.map_err(|_| Error::UntracedBuild(log))?;
-        let signatures = |program: &abi::Program| Vec::from_iter(program.kernels.iter().map(|it| it.signature.clone()));
-        if program.data != self.program.data || signatures(&program) != signatures(&self.program) {
+        let twin = Self::with_data(device, program, self.options.clone(), self.data.clone())?;
+        let signatures = |it: &Self| Vec::from_iter(it.kernels().iter().map(|kernel| kernel.signature.clone()));
+        if twin.program.data != self.program.data || signatures(&twin) != signatures(self) {
             return Err(Error::UntracedBuild("its binary was made with another LLVM".into()));
         }
-        Ok(built.insert(Self::with_data(device, program, self.options.clone(), self.data.clone())?).clone())
+        Ok(built.insert(twin).clone())
     }
 
     fn with_data(
         device: &Device,
-        program: abi::Program,
+        mut program: abi::Program,
         options: String,
         data: Option<Arc<Allocation>>,
     ) -> Result<Arc<Self>> {
+        program.kernels.sort_by_key(|kernel| kernel.signature.constructor_number());
         let mut end = 0;
         let place = |kernel: &abi::Kernel| {
             let start = end;
@@ -68,7 +86,13 @@ impl Executable {
         Ok(Arc::new(Self { program, options, code, code_offsets, data, untraced: Mutex::default() }))
     }
 
+    /// Those that the application sees.
     pub fn kernels(&self) -> &[abi::Kernel] {
+        let all = self.kernels_and_constructors();
+        &all[..all.partition_point(|kernel| kernel.signature.constructor_number().is_none())]
+    }
+
+    pub(crate) fn kernels_and_constructors(&self) -> &[abi::Kernel] {
         &self.program.kernels
     }
 

@@ -157,7 +157,7 @@ impl Launch {
         args: Vec<BoundArg>,
         range: NdRange,
     ) -> Result<Self> {
-        let (hardware, kernel) = (device.hardware, &executable.kernels()[kernel_index]);
+        let (hardware, kernel) = (device.hardware, &executable.kernels_and_constructors()[kernel_index]);
         let private_bytes = u64::from(kernel.private_bytes_per_thread) * u64::from(hardware.thread_ids());
         fits(kernel, "private memory", private_bytes, device.limits.max_allocation_bytes)?;
         let (payload_bytes, max_payload_bytes) = CurbeShape::of(hardware, kernel).thread_bytes_and_limit();
@@ -175,7 +175,7 @@ impl Launch {
     }
 
     pub(crate) fn kernel(&self) -> &abi::Kernel {
-        &self.executable.kernels()[self.kernel_index]
+        &self.executable.kernels_and_constructors()[self.kernel_index]
     }
 
     /// The memory of a buffer or an image.

@@ -2,8 +2,8 @@
 
 use crate::command::Work;
 use crate::event::UnreportedLoss;
-use crate::{Command, Context, Event, Failure, Priority, Result, lock};
-use std::sync::{Arc, Mutex};
+use crate::{Command, Context, Device, Error, Event, Failure, Priority, Result, lock};
+use std::sync::{Arc, Mutex, mpsc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QueueMode {
@@ -54,6 +54,18 @@ impl Queue {
         context.start_scheduler(priority)?;
         let order = Mutex::new(Order { mode, gate: None, loose: Vec::new() });
         Ok(Self { context, priority, loss: Arc::default(), order })
+    }
+
+    /// Has `work` fill a queue in a context of its own, and waits for that. It fails if the last command does.
+    pub(crate) fn run_alone<T>(device: &Arc<Device>, work: impl FnOnce(&Context, &Self) -> Result<T>) -> Result<T> {
+        let (sender, causes) = mpsc::channel();
+        let context = Context::new(device.clone(), move |cause| _ = sender.send(cause))?;
+        let queue = Self::new(context.clone(), QueueMode { out_of_order: false, profiling: false }, Priority::Medium)?;
+        let result = work(&context, &queue)?;
+        context
+            .wait(&queue.pending())
+            .or(queue.finish())
+            .map_or(Ok(result), |_| Err(causes.recv().unwrap_or(Error::Bug)))
     }
 
     pub fn mode(&self) -> QueueMode {

@@ -3,10 +3,10 @@
 use crate::gpu::Ring;
 use crate::{
     ArgValue, Buffer, ChannelType, Command, Context, Device, Error, Format, Image, ImageDescription, NdRange, Order,
-    Priority, Program, Queue, QueueMode, Result, UnifiedMemory,
+    Priority, Program, Queue, Result,
 };
 use cruller_abi::ImageType;
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{Arc, OnceLock};
 
 /// As in the source.
 const GROUP: u32 = 64;
@@ -69,11 +69,19 @@ impl SelfTest {
         if step == Step::Batch {
             return Ring::new(self.device.clone(), Priority::Medium).run_empty_batch();
         }
-        let (sender, causes) = mpsc::channel();
-        let context = Context::new(self.device.clone(), move |cause| _ = sender.send(cause))?;
-        let queue = Queue::new(context.clone(), QueueMode { out_of_order: false, profiling: false }, Priority::Medium)?;
-        let out = Buffer::new(&context, (4 * GROUP * GROUPS) as usize, None)?;
-        let image = (step == Step::Sampler).then(|| Self::image(&context)).transpose()?;
+        let bytes =
+            Queue::run_alone(&self.device, |context, queue| self.enqueue(step, context, queue))?.view().to_vec();
+        let mut words = (0..).zip(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
+        match words.find(|&(id, found)| found != answer(id)) {
+            Some((id, found)) => Err(Error::WrongAnswer { id, found, expected: answer(id) }),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the buffer of the results.
+    fn enqueue(&self, step: Step, context: &Context, queue: &Queue) -> Result<Arc<Buffer>> {
+        let out = Buffer::new(context, (4 * GROUP * GROUPS) as usize, None)?;
+        let image = (step == Step::Sampler).then(|| Self::image(context)).transpose()?;
 
         let kernels = self.program()?.kernels(|name| step.kernels().contains(&name)).expect("the program is built");
         for kernel in kernels {
@@ -82,17 +90,9 @@ impl SelfTest {
                 kernel.set_arg(index, image.map_or(ArgValue::Buffer(Some(Arc::downgrade(&out))), ArgValue::Image));
             }
             let range = NdRange { dimensions: 1, offset: [0; 3], global: [GROUP * GROUPS, 1, 1], local: [GROUP, 1, 1] };
-            queue.enqueue(Command::Launch(kernel.launch(range, &UnifiedMemory::default())?), &[])?;
+            queue.enqueue(Command::Launch(kernel.launch(range, &context.unified)?), &[])?;
         }
-        if queue.finish().is_some() {
-            return Err(causes.recv().unwrap_or(Error::Bug));
-        }
-        let bytes = out.view().to_vec();
-        let mut words = (0..).zip(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)));
-        match words.find(|&(id, found)| found != answer(id)) {
-            Some((id, found)) => Err(Error::WrongAnswer { id, found, expected: answer(id) }),
-            None => Ok(()),
-        }
+        Ok(out)
     }
 
     fn program(&self) -> Result<&Program> {

@@ -7,6 +7,7 @@ use cruller_tests::{EMULATED_FP64, Target, binary, finish, root, utests};
 
 /// Each extension, and a case that needs it.
 const CASES: &[(&str, &str)] = &[
+    ("cl_ext_cxx_for_opencl", "cpp_has_templates_classes_and_lambdas"),
     ("cl_ext_float_atomics", "float_atomics.float"),
     ("cl_intel_device_attribute_query", "a_device_describes_its_topology"),
     ("cl_intel_devicelib_assert", "intels_assert_takes_texts_from_any_memory"),

@@ -3,8 +3,27 @@
 use cruller_abi::language::{self, Version};
 use cruller_isa::device::Capabilities;
 
+pub const NO_DEVICE_ENQUEUE: &str = "device-side enqueue (__opencl_c_device_enqueue), which this device lacks";
+
+/// Parts of the names of its types and functions, and of those that clang calls for them.
+const OF_DEVICE_ENQUEUE: &[&str] = &[
+    "enqueue_kernel",
+    "enqueue_marker",
+    "get_default_queue",
+    "get_kernel_",
+    "ndrange_",
+    "queue_t",
+    "clk_event_t",
+    "retain_event",
+    "release_event",
+    "user_event",
+    "is_valid_event",
+    "capture_event_profiling_info",
+    "blocks support",
+];
+
 pub fn flags(device: &Capabilities, version @ (major, minor): Version) -> Vec<String> {
-    let features = if version >= (3, 0) { language::c_features(device) } else { language::extension_features() };
+    let features = if version >= (2, 0) { language::c_features(device) } else { language::extension_features() };
     let offered = [language::extensions(device), features].concat();
     let enabled: String = offered.iter().map(|feature| format!(",+{}", feature.name)).collect();
     let mut flags = vec![format!("-cl-std=CL{major}.{minor}"), format!("-cl-ext=-all{enabled}")];
@@ -32,7 +51,23 @@ pub fn notes_on(errors: &str, device: &Capabilities) -> String {
     let is_named = |word| errors.lines().any(|line| line.split_once("error: ").is_some_and(|it| it.1.contains(word)));
     let apply =
         hints.into_iter().filter(|&(word, extension, ..)| is_named(word) && !language::offers(device, extension));
+    let enqueues = OF_DEVICE_ENQUEUE.iter().any(|&word| is_named(word));
     apply
         .map(|(_, extension, what, when)| format!("note: {what} need {extension}, which this device lacks{when}\n"))
+        .chain(enqueues.then(|| format!("note: the source seems to use {NO_DEVICE_ENQUEUE}\n")))
         .collect()
+}
+
+/// The error for a function that neither the program nor the library has. clang makes some calls by itself.
+pub fn why_undefined(name: &str) -> String {
+    match name {
+        "__cxa_atexit" => "destructors of program-scope objects are not supported".to_owned(),
+        "__cxa_guard_acquire" | "__cxa_guard_release" => {
+            format!("a function's static object must have a constant initialiser ('{name}' is not supported)")
+        }
+        _ if OF_DEVICE_ENQUEUE.iter().any(|word| name.contains(word)) => {
+            format!("undefined function '{name}': it belongs to {NO_DEVICE_ENQUEUE}")
+        }
+        _ => format!("undefined function '{name}'"),
+    }
 }

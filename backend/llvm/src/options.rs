@@ -3,6 +3,7 @@
 use cruller_abi::language::{C_VERSIONS, Version};
 use cruller_abi::options::split;
 use cruller_abi::protocol::Failure;
+use std::collections::BTreeMap;
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
@@ -30,6 +31,7 @@ impl Options {
             optimize: true,
             exact_divide_sqrt: false,
         };
+        let mut cpp = None;
         let mut words = split(text).map_err(invalid)?.into_iter();
         while let Some(word) = words.next() {
             if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
@@ -42,7 +44,7 @@ impl Options {
                 continue;
             }
             if let Some(name) = word.strip_prefix("-cl-std=") {
-                options.language = language(name)?;
+                (options.language, cpp) = language(name)?;
                 continue;
             }
             match word.as_str() {
@@ -63,19 +65,31 @@ impl Options {
                 _ => return Err(invalid(format!("unknown build option '{word}'"))),
             }
         }
+        // For clang too, the last one counts.
+        options.clang_flags.extend(cpp.map(|name| format!("-cl-std={name}")));
         Ok(options)
     }
 }
 
-fn language(name: &str) -> Result<Version, Refusal> {
-    let spelled = |&(major, minor): &Version| format!("CL{major}.{minor}");
-    if let Some(&version) = C_VERSIONS.iter().find(|version| spelled(version).eq_ignore_ascii_case(name)) {
-        return Ok(version);
-    }
-    // The specification tells a version that the device lacks from one that does not exist.
-    let failure = if ["CL2.0", "CL3.1"].contains(&name) { Failure::Build } else { Failure::InvalidOptions };
-    let known: Vec<_> = C_VERSIONS.iter().map(spelled).collect();
-    Err((failure, format!("-cl-std={name} is not supported; the device has {}", known.join(", "))))
+/// Each with the OpenCL C that it is built on.
+const CPP_DIALECTS: [(&str, Version); 3] = [("CLC++", (2, 0)), ("CLC++1.0", (2, 0)), ("CLC++2021", (3, 0))];
+
+/// The version of OpenCL C, and the name of the C++ on top of it if there is one.
+fn language(name: &str) -> Result<(Version, Option<&'static str>), Refusal> {
+    let of_c = [C_VERSIONS, &[(2, 0)]].concat().into_iter().map(|it| (format!("CL{}.{}", it.0, it.1), (it, None)));
+    let of_cpp = CPP_DIALECTS.map(|(name, version)| (name.to_owned(), (version, Some(name))));
+    let known = BTreeMap::from_iter(of_c.chain(of_cpp));
+    known.get(&name.to_ascii_uppercase()).copied().ok_or_else(|| {
+        // The specification tells a version that the device lacks from one that does not exist.
+        let failure = if name == "CL3.1" { Failure::Build } else { Failure::InvalidOptions };
+        (
+            failure,
+            format!(
+                "-cl-std={name} is not supported; the device takes {}",
+                Vec::from_iter(known.into_keys()).join(", ")
+            ),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -103,7 +117,7 @@ mod tests {
             ("-w -I", Failure::InvalidOptions, "-I needs a value"),
             ("-I \"a", Failure::InvalidOptions, "do not close"),
             ("-cl-std=x.1", Failure::InvalidOptions, "x.1"),
-            ("-cl-std=CL2.0", Failure::Build, "CL1.2, CL3.0"),
+            ("-cl-std=CL3.1", Failure::Build, "CL2.0, CL3.0, CLC++"),
         ] {
             let refusal = Options::parse(text).unwrap_err();
             assert!(refusal.0 == failure && refusal.1.contains(cause), "{text}: {refusal:?}");

@@ -26,7 +26,7 @@ pub enum Primitive {
     /// These two take their shapes as constants; see `import/blocks.rs`.
     BufferBlock(Access),
     ImageRegion(Access),
-    /// Between an image or a sampler and the `uint` that stands for it.
+    /// Between an opaque type, such as an image, and the scalar that stands for it.
     Handle,
     /// Gives its operand, which LLVM then cannot see; see `define-results`.
     Divisor,

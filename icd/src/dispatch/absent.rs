@@ -4,9 +4,7 @@ use opencl_sys::*;
 
 type Refusal = (cl_int, &'static str);
 
-pub const NOT_A_PIPE: Refusal = (CL_INVALID_MEM_OBJECT, "the memory object is not a pipe");
 pub const NO_SHARING: Refusal = (CL_INVALID_OPERATION, "the device shares no objects of this kind");
-pub const NO_PIPES: Refusal = (CL_INVALID_OPERATION, "the device has no pipes");
 pub const NO_SUB_DEVICES: Refusal = (CL_INVALID_VALUE, "the device cannot be partitioned");
 pub const NO_IL: Refusal = (CL_INVALID_OPERATION, "the device takes no intermediate language");
 pub const NO_NATIVE_KERNELS: Refusal = (CL_INVALID_OPERATION, "the device runs no native kernels");

@@ -19,6 +19,7 @@ use crate::image::{
 use crate::kernel::{self, Kernel, Sizes};
 use crate::memory::{self, Memory};
 use crate::object::{object, release};
+use crate::pipe;
 use crate::platform::{self, Platform};
 use crate::program::{self, Program};
 use crate::queue::{self, Queue};
@@ -160,6 +161,11 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueSVMMigrateMem: unified::MIGRATE,
     clSetKernelArgSVMPointer: unified::SET_ARG,
     clSetKernelExecInfo: unified::SET_EXEC_INFO,
+
+    // Pipes
+    clCreatePipe: create!(clCreatePipe(context: Handle, flags: u64, packet: u32, capacity: u32, properties: *const isize)
+        => pipe::create(object(context)?, flags, packet, capacity, !properties.is_null())),
+    clGetPipeInfo: query!(clGetPipeInfo(memory: Handle, name: u32) => pipe::info(object(memory)?, name)),
 
     // Images
     clCreateImage: create!(clCreateImage(context: Handle, flags: u64, format: *const cl_image_format,
@@ -332,7 +338,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         => gl::release(call, &raw::objects(len, objects)?)),
 
     // Features that the device lacks
-    clGetPipeInfo: refuse!(clGetPipeInfo(Memory; A B C D) => NOT_A_PIPE),
     clCreateFromGLTexture3D: refuse!(clCreateFromGLTexture3D(Context; A B C D) -> Handle => NO_SHARING),
     clGetDeviceIDsFromD3D10KHR: refuse!(clGetDeviceIDsFromD3D10KHR(Platform; A B C D E F) => NO_SHARING),
     clCreateFromD3D10BufferKHR: refuse!(clCreateFromD3D10BufferKHR(Context; A B) -> Handle => NO_SHARING),
@@ -356,7 +361,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueAcquireEGLObjectsKHR: refuse!(clEnqueueAcquireEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clEnqueueReleaseEGLObjectsKHR: refuse!(clEnqueueReleaseEGLObjectsKHR(Queue; A B C D E) => NO_SHARING),
     clCreateEventFromEGLSyncKHR: refuse!(clCreateEventFromEGLSyncKHR(Context; A B) -> Handle => NO_SHARING),
-    clCreatePipe: refuse!(clCreatePipe(Context; A B C D) -> Handle => NO_PIPES),
     clCreateSubDevicesEXT: refuse!(clCreateSubDevicesEXT(Device; A B C D) => NO_SUB_DEVICES),
     clCreateSubDevices: refuse!(clCreateSubDevices(Device; A B C D) => NO_SUB_DEVICES),
     clCreateProgramWithIL: refuse!(clCreateProgramWithIL(Context; A B) -> Handle => NO_IL),

@@ -112,6 +112,7 @@ fn shape(
         ImageType::Image2d => matches!(parent_type, None | Some(None | Some(ImageType::Image2d))),
         _ => parent.is_none(),
     };
+    let suits = suits && parent.is_none_or(|parent| parent.pipe.is_none());
     ensure!(suits, CL_INVALID_IMAGE_DESCRIPTOR, "the memory object, or its absence, does not suit this type of image");
     let is_foreign = parent.is_some_and(|parent| !parent.context.is(context));
     ensure!(!is_foreign, CL_INVALID_IMAGE_DESCRIPTOR, "the memory object is not of the image's context");

@@ -27,7 +27,11 @@ pub(crate) struct Printout {
 
 impl Printout {
     pub fn new(device: &Device, executable: Arc<Executable>, kernel_index: usize) -> Result<Self> {
-        let bytes = if executable.kernels()[kernel_index].signature.prints { BUFFER_BYTES } else { assert::END };
+        let bytes = if executable.kernels_and_constructors()[kernel_index].signature.prints {
+            BUFFER_BYTES
+        } else {
+            assert::END
+        };
         Ok(Self { buffer: device.memory.allocate(bytes.into(), Usage::Data)?, bytes, executable, kernel_index })
     }
 
@@ -47,7 +51,7 @@ impl Printout {
 
     /// Their reports, if there were any.
     pub fn failed_asserts(&self) -> Option<String> {
-        let signature = &self.executable.kernels()[self.kernel_index].signature;
+        let signature = &self.executable.kernels_and_constructors()[self.kernel_index].signature;
         let view = signature.asserts.then(|| self.buffer.view())?;
         let failures = bytemuck::pod_read_unaligned(&view.slice(assert::FAILURES as usize, 4).to_vec());
         let reports = || view.slice(0, assert::END as usize).to_vec();

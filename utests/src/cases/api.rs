@@ -4,7 +4,7 @@ use crate::fixture::{Fixture, Skip, cases, expect_equal, expect_error, kernels};
 use anyhow::{Result, ensure};
 use cruller_client::sys::*;
 use cruller_client::{Arg, Context, Local, NdRange, Value};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 cases![
     queries_check_name_and_room,
@@ -20,7 +20,6 @@ cases![
     a_queue_changes_its_properties,
     timers_enclose_a_commands_times,
     errors_name_their_cause,
-    absent_features_return_errors,
 ];
 
 const SIMPLE: &str = kernels!("simple.cl");
@@ -226,14 +225,4 @@ fn errors_name_their_cause(it: &Fixture) -> Result<()> {
         "the context's callback heard {messages:?}"
     );
     Ok(it.queue.run(&kernel, &[&buffer, &buffer, &Local(4), &0u32], range)?)
-}
-
-fn absent_features_return_errors(it: &Fixture) -> Result<()> {
-    let has_pipes = it.context.device().info(CL_DEVICE_PIPE_SUPPORT).map(|info| info.value::<u32>() != 0);
-    ensure!(has_pipes == Ok(false), Skip("the device does not say that it lacks pipes"));
-    let mut code = CL_SUCCESS;
-    // SAFETY: the handle is live.
-    let pipe = unsafe { clCreatePipe(it.context.raw(), 0, 4, 4, null(), &mut code) };
-    assert_eq!((pipe, code), (null_mut(), CL_INVALID_OPERATION));
-    Ok(())
 }

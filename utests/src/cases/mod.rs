@@ -10,6 +10,7 @@ mod build_options;
 mod c11_atomics;
 mod collectives;
 mod control_flow;
+mod dialects;
 mod dma_bufs;
 mod events;
 mod images;
@@ -19,6 +20,7 @@ mod linking;
 mod media_blocks;
 mod memory;
 mod partial_groups;
+mod pipes;
 mod printf;
 mod programs;
 mod sharing_calls;
@@ -55,6 +57,8 @@ pub fn all() -> Vec<Case> {
         &c11_atomics::cases(),
         &arithmetic_extensions::cases(),
         address_spaces::CASES,
+        dialects::CASES,
+        pipes::CASES,
         printf::CASES,
         asserts::CASES,
         &images::cases(),

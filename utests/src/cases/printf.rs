@@ -12,6 +12,7 @@ cases![
     printf_of_doubles,
     printf_of_halves,
     printf_under_divergence,
+    printf_in_cpp,
     printf_drops_whole_calls_when_its_buffer_is_full,
 ];
 
@@ -30,6 +31,16 @@ fn expect_lines(it: &Fixture, kernel: &str, lines: &[&str]) -> Result<()> {
     let (results, text) = run(it, kernel, &[&42, &2.5_f32], 1)?;
     expect_equal(&text.lines().collect::<Vec<_>>(), lines.iter().copied())?;
     expect_equal(&results, [0])
+}
+
+fn printf_in_cpp(it: &Fixture) -> Result<()> {
+    it.require("cl_ext_cxx_for_opencl")?;
+    let source = r#"
+        template <int N> int say() { return printf("%d\n", N); }
+        global int while_loading = say<3>();
+        kernel void k() { say<7>(); }"#;
+    let run = || Ok(it.queue.run(&it.context.build(source, "-cl-std=CLC++")?.kernel("k")?, &[], [1])?);
+    expect_equal(&[captured(std::io::stdout(), run)?.1], ["3\n7\n".into()])
 }
 
 fn printf_of_scalars(it: &Fixture) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Buffers.
 
 use crate::sys::*;
-use crate::{Context, Result, check, create, object};
+use crate::{Context, Info, Result, check, create, object};
 use bytemuck::Pod;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -58,6 +58,13 @@ impl Context {
         unsafe { self.create_buffer(CL_MEM_COPY_HOST_PTR, data.len(), data.as_ptr().cast_mut().cast()) }
     }
 
+    /// Its handle is a kernel's argument as a buffer's is, and no command takes it.
+    pub fn pipe<T>(&self, capacity: u32) -> Result<Buffer<T>> {
+        // SAFETY: the handle is live, and there are no properties.
+        let call = |code| unsafe { clCreatePipe(self.raw, 0, size_of::<T>() as u32, capacity, std::ptr::null(), code) };
+        Ok(Buffer::adopt(create("clCreatePipe", call)?, capacity as usize))
+    }
+
     pub fn buffer_using(&self, mut memory: HostMemory) -> Result<Buffer<u8>> {
         // SAFETY: the memory lives until the buffer is destroyed.
         let buffer = unsafe { self.create_buffer(CL_MEM_USE_HOST_PTR, memory.len, memory.as_ptr().cast()) }?;
@@ -86,6 +93,11 @@ impl<T> Buffer<T> {
     #[expect(clippy::len_without_is_empty, reason = "OpenCL has no empty buffers")]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn pipe_info(&self, name: cl_pipe_info) -> Result<Info> {
+        // SAFETY: the handle is live, and `query` passes room for `size` bytes.
+        Info::query("clGetPipeInfo", |size, value, ret| unsafe { clGetPipeInfo(self.raw, name, size, value, ret) })
     }
 
     pub fn sub_buffer(&self, flags: cl_mem_flags, elements: Range<usize>) -> Result<Self> {

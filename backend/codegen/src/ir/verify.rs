@@ -267,9 +267,10 @@ fn check_names(unit: &Unit, op: Op) -> Checked {
     let accessed = op.access().map(|access| access.address);
     match (op, accessed) {
         (Op::AddressOf(Surface::Arg(arg)) | Op::Launch(Pointer { surface: Surface::Arg(arg), .. }), _)
-        | (_, Some(Address::Surface(Surface::Arg(arg)))) => {
-            require(matches!(kind(arg), Some(ArgKind::Global | ArgKind::Constant)), "a surface is a buffer argument")
-        }
+        | (_, Some(Address::Surface(Surface::Arg(arg)))) => require(
+            matches!(kind(arg), Some(ArgKind::Global | ArgKind::Constant | ArgKind::Pipe(_))),
+            "a surface is a buffer argument",
+        ),
         (Op::Launch(Image { arg, .. }), _) => {
             require(matches!(kind(arg), Some(ArgKind::Image(..))), "an image's property belongs to an image argument")
         }

@@ -73,6 +73,7 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
             } else if !parameter.use_count_is(0) {
                 let argument = match self.signature.args[usize::from(index)].kind {
                     ArgKind::Image(..) => Operand::i32(self.signature.slot(Surface::Arg(index)).into()),
+                    ArgKind::Pipe(_) => self.emit(Op::AddressOf(Surface::Arg(index)), &[], Type::Ptr),
                     ArgKind::Sampler => {
                         self.emit(Op::Launch(LaunchValue::ArgDword { arg: index, dword: 0 }), &[], Type::I32)
                     }

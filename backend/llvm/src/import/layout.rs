@@ -4,8 +4,11 @@
 //! the lowest, with the spare bits of the last one clear. A half is its bits.
 //! An `event_t` is nothing, since no copy is ever under way.
 //! An image is its binding-table slot, and a sampler is its bits.
+//! A pipe is a pointer to its memory, and a `reserve_id_t` is 64 bits.
 
+use crate::dialect::NO_DEVICE_ENQUEUE;
 use crate::llvm::{Type, TypeKind};
+use cruller_abi::ArgKind;
 use cruller_codegen::ir::{self, Space};
 
 /// The one scalar that stands for a type, if there is one.
@@ -18,7 +21,11 @@ pub fn native(ty: Type) -> Option<ir::Type> {
         (Some(64), _) => ir::Type::I64,
         (_, Some(32)) => ir::Type::F32,
         (_, Some(64)) => ir::Type::F64,
-        _ if super::image::handle_kind(ty).is_some() => ir::Type::I32,
+        _ if ty.kind() == TypeKind::LLVMTargetExtTypeKind => match super::image::handle_kind(ty) {
+            Some(ArgKind::Pipe(_)) => ir::Type::Ptr,
+            Some(_) => ir::Type::I32,
+            None => ty.to_string().contains("spirv.ReserveId").then_some(ir::Type::I64)?,
+        },
         _ => ty.address_space().map(|_| ir::Type::Ptr)?,
     })
 }
@@ -38,6 +45,9 @@ pub fn scalars(ty: Type) -> Result<Vec<ir::Type>, String> {
         TypeKind::LLVMVoidTypeKind => Ok(Vec::new()),
         TypeKind::LLVMTargetExtTypeKind => match ty.to_string() {
             name if name.contains("spirv.Event") => Ok(Vec::new()),
+            name if name.contains("spirv.Queue") || name.contains("spirv.DeviceEvent") => {
+                Err(format!("`queue_t` and `clk_event_t` belong to {NO_DEVICE_ENQUEUE}"))
+            }
             name => Err(format!("the type {name} is not supported")),
         },
         _ => Err(format!("the type {ty} is not supported")),

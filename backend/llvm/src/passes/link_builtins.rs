@@ -4,6 +4,7 @@
 //! one that it has.
 
 use super::derive_overload::derive;
+use crate::dialect;
 use crate::llvm::{Function, Module, Value};
 use crate::mangling::demangle;
 use crate::primitive::Primitive;
@@ -20,7 +21,7 @@ pub fn run(module: &Module) -> Result<(), String> {
             let symbol = Value::from(function).name();
             match Piece::defining(&symbol).or_else(|| derive(module, function, &symbol)) {
                 Some(piece) => _ = pieces.insert(piece),
-                None => errors.push(format!("undefined function '{}'", demangle(&symbol))),
+                None => errors.push(dialect::why_undefined(&demangle(&symbol))),
             }
         }
         if !errors.is_empty() {

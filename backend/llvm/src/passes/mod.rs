@@ -2,6 +2,7 @@
 //!
 //! LLVM's own passes are named one by one: `default<O2>` takes longer and shapes control flow for a CPU.
 
+mod adapt_cpp;
 mod convergence;
 mod copy_arguments;
 mod define_results;
@@ -42,6 +43,7 @@ pub struct Settings {
 pub type Pass = fn(&Module, &Settings) -> Result<(), String>;
 
 pub const PASSES: &[(&str, Pass)] = &[
+    ("adapt-cpp", |module, _| adapt_cpp::run(module)),
     ("define-results", |module, _| define_results::run(module)),
     ("lower-assert", |module, _| lower_assert::run(module)),
     ("promote", promote),

@@ -148,7 +148,7 @@ fn the_macros_describe_the_device() {
         #error versions
         #endif
         #if !__IMAGE_SUPPORT__ || !defined cl_khr_fp64 || defined cl_khr_fp16 || defined cl_khr_mipmap_image \\
-            || defined cl_khr_kernel_clock || defined __opencl_c_pipes || defined __FAST_RELAXED_MATH__
+            || defined cl_khr_kernel_clock || defined __opencl_c_device_enqueue || defined __FAST_RELAXED_MATH__
         #error claims
         #endif
         #if defined __opencl_c_atomic_scope_device != (EXPECTED == 300)

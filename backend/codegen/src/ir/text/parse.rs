@@ -129,6 +129,7 @@ impl<'a> Line<'a> {
             "constant" => ArgKind::Constant,
             "local" => ArgKind::Local { align: self.size()? },
             "image" => ArgKind::Image(self.word("a type of image", read_all)?, self.word("an access", read_all)?),
+            "pipe" => ArgKind::Pipe(self.word("an access", read_all)?),
             "sampler" => ArgKind::Sampler,
             other => return Err(self.error(format!("`{other}` is no kind of argument"))),
         };

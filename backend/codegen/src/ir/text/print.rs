@@ -133,6 +133,7 @@ fn print_arg(arg: &Arg, out: &mut Formatter) -> fmt::Result {
         ArgKind::Constant => write!(out, "  arg constant")?,
         ArgKind::Local { align } => write!(out, "  arg local {align}")?,
         ArgKind::Image(ty, access) => write!(out, "  arg image {} {}", spelled(&ty), spelled(&access))?,
+        ArgKind::Pipe(access) => write!(out, "  arg pipe {}", spelled(&access))?,
         ArgKind::Sampler => write!(out, "  arg sampler")?,
     }
     write!(out, " {}", quoted(&arg.name))?;
