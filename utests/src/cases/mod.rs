@@ -26,6 +26,7 @@ mod programs;
 mod sharing_calls;
 mod sub_group_blocks;
 mod sub_groups;
+mod translated_code;
 mod typed;
 mod unified;
 mod work_groups;
@@ -48,6 +49,7 @@ pub fn all() -> Vec<Case> {
         events::CASES,
         launches::CASES,
         control_flow::CASES,
+        translated_code::CASES,
         memory::CASES,
         work_groups::CASES,
         &collectives::cases(),
