@@ -13,6 +13,8 @@ pub const SUB_GROUP_SIZES: [u8; 3] = [8, 16, 32];
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
     pub name: String,
+    /// The other spelling of a C++ kernel's name: mangled if `name` is not, and otherwise as in the source.
+    pub alias: Option<String>,
     pub args: Vec<Arg>,
     pub required_group_size: Option<[u32; 3]>,
     pub required_sub_group_size: Option<u8>,
@@ -201,6 +203,11 @@ impl Signature {
 
     pub fn constructor_number(&self) -> Option<u32> {
         self.name.strip_prefix(Self::CONSTRUCTOR)?.parse().ok()
+    }
+
+    /// Spaces do not count in an alias, since there are many ways to write a template's arguments.
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.alias.as_ref().is_some_and(|alias| alias.replace(' ', "") == name.replace(' ', ""))
     }
 
     /// The binding-table slot of a surface. Slot 0 stays null, so that a null pointer names no memory.

@@ -93,6 +93,10 @@ impl Flags {
         self.has(ARG_INFO)
     }
 
+    pub fn relaxes_maths(&self) -> bool {
+        self.has("-cl-fast-relaxed-math") || self.has("-cl-unsafe-math-optimizations")
+    }
+
     /// Whether the local size need not divide the global size.
     pub fn allows_partial_groups(&self) -> bool {
         self.language().as_str() >= "CL2.0" && !self.has(UNIFORM_GROUPS)

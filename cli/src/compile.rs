@@ -3,6 +3,7 @@
 use crate::run::beside_us;
 use anyhow::{Context, Result, bail};
 use cruller_abi::language::Fp64;
+use cruller_abi::options::Flags;
 use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
 use cruller_abi::{BuildId, DebugFlags, Kernel, Program, binary};
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C source
+    /// OpenCL C source, or CUDA source if its name ends in .cu
     file: PathBuf,
     /// The GPU to compile for: a name such as skl, or a PCI id such as 0x0a16
     #[arg(long, value_name = "D")]
@@ -53,6 +54,8 @@ enum Stage {
 #[derive(serde::Serialize)]
 struct Stats<'a> {
     kernel: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alias: Option<&'a str>,
     simd: u32,
     instructions: u32,
     sends: u32,
@@ -60,7 +63,12 @@ struct Stats<'a> {
     moves: u32,
 }
 
-pub fn run(arguments: Arguments) -> Result<ExitCode> {
+pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
+    // As with nvcc. A binary keeps its options, so this holds when it is recompiled.
+    let is_cuda = arguments.file.extension().is_some_and(|extension| extension == "cu");
+    if is_cuda && !Flags::of(&arguments.options).relaxes_maths() {
+        arguments.options.insert_str(0, "-cl-fp32-correctly-rounded-divide-sqrt ");
+    }
     let Arguments { file, output, emit, .. } = &arguments;
     let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     let mut request = Request::new(Input::Source { text, name: file.display().to_string() }, arguments.device.pci_id());
@@ -127,7 +135,7 @@ fn debug_flags() -> Result<DebugFlags> {
 
 fn chosen<'p>(program: &'p Program, arguments: &Arguments) -> Result<Vec<&'p Kernel>> {
     let Some(name) = &arguments.kernel else { return Ok(program.kernels.iter().collect()) };
-    let kernel = program.kernels.iter().find(|kernel| kernel.signature.name == *name);
+    let kernel = program.kernels.iter().find(|kernel| kernel.signature.answers_to(name));
     Ok(vec![kernel.with_context(|| format!("there is no kernel '{name}'; {}", offer(program)))?])
 }
 
@@ -148,7 +156,8 @@ fn dumped(response: &Response, wanted: Option<&str>, comment: &str) -> String {
 
 fn stats_line(kernel: &Kernel) -> Result<String> {
     let cruller_abi::KernelStats { instructions, sends, spill_bytes, moves } = kernel.stats;
-    let stats = Stats { kernel: &kernel.signature.name, simd: kernel.simd, instructions, sends, spill_bytes, moves };
+    let (name, alias) = (&kernel.signature.name, kernel.signature.alias.as_deref());
+    let stats = Stats { kernel: name, alias, simd: kernel.simd, instructions, sends, spill_bytes, moves };
     Ok(serde_json::to_string(&stats)? + "\n")
 }
 

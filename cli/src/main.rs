@@ -20,7 +20,7 @@ use clap::Parser;
 enum Cruller {
     /// Run a program with Cruller as its only OpenCL driver
     Run(run::Arguments),
-    /// Compile OpenCL C to a program binary; needs no GPU
+    /// Compile OpenCL C or CUDA to a program binary; needs no GPU
     Compile(compile::Arguments),
     /// Disassemble a program binary or raw machine code
     Disasm(disasm::Arguments),

@@ -46,7 +46,8 @@ fn hand_out(program: &Object<Program>, runtime: runtime::Kernel) -> Handle {
 
 pub fn create(program: &Object<Program>, name: Option<&[u8]>) -> Result<Handle> {
     let name = name.map(String::from_utf8_lossy);
-    let mut found = program.runtime.kernels(|it| Some(it) == name.as_deref()).ok_or_else(not_built)?;
+    let mut found =
+        program.runtime.kernels(|it| name.as_ref().is_some_and(|name| it.answers_to(name))).ok_or_else(not_built)?;
     let name = name.ok_or_else(|| error!(CL_INVALID_VALUE, "the name is null"))?;
     let kernel = found.pop().ok_or_else(|| error!(CL_INVALID_KERNEL_NAME, "the program has no kernel `{name}`"))?;
     Ok(hand_out(program, kernel))

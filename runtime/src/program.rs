@@ -127,7 +127,7 @@ impl Program {
     }
 
     /// An object for each kernel that `wanted` picks by name, if the program is built or was made from an executable.
-    pub fn kernels(&self, wanted: impl Fn(&str) -> bool) -> Option<Vec<Kernel>> {
+    pub fn kernels(&self, wanted: impl Fn(&cruller_abi::Signature) -> bool) -> Option<Vec<Kernel>> {
         self.implicit_build.get_or_init(|| {
             if self.is_from_binary() && matches!(self.build_state().status, BuildStatus::NotBuilt) {
                 // A failure leaves its status and its log.
@@ -136,7 +136,7 @@ impl Program {
         });
         let state = lock(&self.state);
         let executable = executable_of(&state)?;
-        let indices = (0..executable.kernels().len()).filter(|&i| wanted(&executable.kernels()[i].signature.name));
+        let indices = (0..executable.kernels().len()).filter(|&i| wanted(&executable.kernels()[i].signature));
         let kernel = |index| Kernel::new(self.device.clone(), executable.clone(), index, self.kernel_token.clone());
         Some(indices.map(kernel).collect())
     }

@@ -83,7 +83,7 @@ impl SelfTest {
         let out = Buffer::new(context, (4 * GROUP * GROUPS) as usize, None)?;
         let image = (step == Step::Sampler).then(|| Self::image(context)).transpose()?;
 
-        let kernels = self.program()?.kernels(|name| step.kernels().contains(&name)).expect("the program is built");
+        let kernels = self.program()?.kernels(|it| step.kernels().contains(&&*it.name)).expect("the program is built");
         for kernel in kernels {
             for (index, arg) in kernel.compiled().signature.args.iter().enumerate() {
                 let image = image.as_ref().filter(|_| arg.name == "image").map(Arc::downgrade);

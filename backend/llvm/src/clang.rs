@@ -1,9 +1,9 @@
-//! Runs `clang -cc1`, from OpenCL C to unoptimised bitcode.
+//! Runs clang, from OpenCL C or CUDA to unoptimised bitcode.
 
-use crate::dialect;
 use crate::embedded_headers::Overlay;
 use crate::options::Options;
 use crate::own_headers::{self, IMPLICIT_ASSERT};
+use crate::{cuda, dialect, panics};
 use cruller_abi::protocol::Request;
 use cruller_isa::device::{Capabilities, Device};
 use cruller_libocl::{CLANG, CLANG_HEADERS, PRELUDE};
@@ -38,12 +38,12 @@ fn run(text: &[u8], name: &str, options: &Options, request: &Request, first: &[&
     let source_dir = working_dir.join(Path::new(name).parent().unwrap_or(Path::new("")));
     let own = tempfile::tempdir().map_err(|error| format!("cannot make a temporary directory: {error}"))?;
     let include_list = own.path().join("included");
-    own_headers::write(own_headers::OF_OPENCL_C, own.path())?;
+    let is_cuda = cuda::is_source(name);
+    own_headers::write(if is_cuda { own_headers::OF_CUDA } else { own_headers::OF_OPENCL_C }, own.path())?;
 
     let device = Device::from_pci_id(request.device_id).ok_or("the device is not one that Cruller supports")?;
     let device = request.fp64.apparent(&device);
-    let mut clang = command(options, &device);
-    clang.arg("-internal-isystem").arg(own.path());
+    let mut clang = for_any_language(options);
     first.iter().for_each(|header| _ = clang.arg("-include").arg(own.path().join(header)));
     let overlay = (!request.headers.is_empty()).then(|| Overlay::new(&request.headers)).transpose();
     let overlay = overlay.map_err(|error| format!("cannot write the embedded headers: {error}"))?;
@@ -53,18 +53,30 @@ fn run(text: &[u8], name: &str, options: &Options, request: &Request, first: &[&
         clang.arg("-I").arg(working_dir.join(dir));
     }
     clang.arg("-header-include-file").arg(&include_list).arg("-working-directory").arg(&first_dir);
-    if request.dump.is_none() {
+    if request.dump.is_none() && !is_cuda {
         clang.arg("-discard-value-names");
     }
+    let (mut clang, prelude) = match is_cuda {
+        true => (cuda::command(own.path(), &clang), ""),
+        false => (command(options, &device, own.path(), &clang), PRELUDE),
+    };
+    clang.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let cannot_run = |error| format!("cannot run {CLANG}: {error}");
     let mut child = clang.spawn().map_err(cannot_run)?;
     // clang reads all its input before it writes. If it dies first, its status says so.
     let _ =
-        child.stdin.take().expect("it is piped").write_all(&[PRELUDE.as_bytes(), &named_source(text, name)].concat());
+        child.stdin.take().expect("it is piped").write_all(&[prelude.as_bytes(), &named_source(text, name)].concat());
     let output = child.wait_with_output().map_err(cannot_run)?;
 
     let mut diagnostics = String::from_utf8_lossy(&output.stderr).into_owned();
-    diagnostics += &dialect::notes_on(&diagnostics, &device);
+    let mut bitcode = output.status.success().then_some(output.stdout);
+    if is_cuda {
+        diagnostics += cuda::note_on(&diagnostics);
+        let adapt = |bitcode: Vec<u8>| panics::catch(|| cuda::adapt(&bitcode, &device));
+        bitcode = bitcode.map(adapt).and_then(|it| it.map_err(|errors| diagnostics += &(errors + "\n")).ok());
+    } else {
+        diagnostics += &dialect::notes_on(&diagnostics, &device);
+    }
     if output.status.code().is_none() {
         diagnostics += &format!("error: clang crashed ({})\n", output.status);
     }
@@ -73,28 +85,34 @@ fn run(text: &[u8], name: &str, options: &Options, request: &Request, first: &[&
         Err(_) if !output.status.success() => Vec::new(),
         list => list.map_err(|error| format!("cannot read clang's includes: {error}"))?,
     };
-    let bitcode = output.status.success().then_some(output.stdout);
     let mut includes = includes(&list, &first_dir);
     includes.retain(|path| !Path::new(path).starts_with(own.path()));
     includes.retain(|path| !overlay.as_ref().is_some_and(|overlay| overlay.holds(path.as_ref())));
     Ok(Compiled { bitcode, diagnostics, includes })
 }
 
-fn command(options: &Options, device: &Capabilities) -> Command {
+fn command(options: &Options, device: &Capabilities, own_headers: &Path, common: &Command) -> Command {
     let mut clang = Command::new(CLANG);
     clang.args(["-cc1", "-triple", "spir64-unknown-unknown", "-x", "cl", "-disable-free", "-ferror-limit", "50"]);
     clang.args(dialect::flags(device, options.language));
     // Declaring built-ins on demand takes a sixth of the time of parsing `opencl-c.h`.
     clang.args(["-finclude-default-header", "-fdeclare-opencl-builtins", "-internal-isystem", CLANG_HEADERS]);
-    clang.args(["-fdenormal-fp-math-f32=preserve-sign", "-cl-kernel-arg-info"]);
+    clang.arg("-internal-isystem").arg(own_headers);
     clang.arg(if options.contract_freely { "-ffp-contract=fast-honor-pragmas" } else { "-ffp-contract=on" });
+    clang.args(common.get_args()).args(["-emit-llvm-bc", "-o", "-", "-"]);
+    clang
+}
+
+/// It only gathers arguments of `-cc1`, for the language's own command.
+fn for_any_language(options: &Options) -> Command {
+    let mut clang = Command::new(CLANG);
+    clang.args(["-fdenormal-fp-math-f32=preserve-sign", "-cl-kernel-arg-info"]);
     // Real kernels pun types through pointers and pass uninitialised values that they never use.
     clang.args(["-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-builtin"]);
     clang.arg("-fno-strict-float-cast-overflow");
     // At -O0 every function would be marked `optnone`.
     clang.args(["-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-disable-lifetime-markers"]);
     clang.args(&options.clang_flags);
-    clang.args(["-emit-llvm-bc", "-o", "-", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     clang
 }
 

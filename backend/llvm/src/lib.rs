@@ -6,6 +6,7 @@
 
 mod call_graph;
 mod clang;
+mod cuda;
 mod dialect;
 mod embedded_headers;
 mod import;

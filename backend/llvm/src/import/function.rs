@@ -107,9 +107,13 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
         if layout::space(parameter.ty())? != Space::Local {
             return Ok(self.emit(Op::AddressOf(Surface::Arg(arg)), &[], Type::Ptr));
         }
+        Ok(self.local_argument(arg))
+    }
+
+    fn local_argument(&mut self, arg: u16) -> Operand {
         let offset = self.emit(Op::Launch(LaunchValue::LocalArgOffset { arg }), &[], Type::I32);
         let offset = self.emit(Op::Extend(Sign::Unsigned), &[offset], Type::I64);
-        Ok(self.emit(Op::PtrAdd, &[tagged(LOCAL_TAG, 0), offset], Type::Ptr))
+        self.emit(Op::PtrAdd, &[tagged(LOCAL_TAG, 0), offset], Type::Ptr)
     }
 
     pub fn group_scratch(&mut self, bytes: u64) -> Result<Operand, String> {
@@ -193,6 +197,9 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
         }
         if value.opcode().is_some() {
             return self.operation(value);
+        }
+        if let Some(arg) = crate::cuda::argument_for(value, self.signature) {
+            return Ok(smallvec![self.local_argument(arg)]);
         }
         if value.is_global_variable() {
             return Ok(smallvec![match self.variables.locate(self.module, value)? {

@@ -17,6 +17,7 @@ pub use layout::dwords;
 pub use signature::{group_size, required_sub_group_size};
 
 use crate::call_graph::CallGraph;
+use crate::cuda;
 use crate::llvm::{Function, Module, Value, instructions};
 use crate::primitive::Primitive;
 use cruller_abi::{ProgramData, Signature, Surface};
@@ -43,6 +44,7 @@ fn import_kernel<'c>(
     usual_width: &dyn Fn(&Signature) -> u8,
 ) -> Result<Unit, String> {
     let mut signature = signature::read(module, kernel)?;
+    cuda::complete(&mut signature, kernel);
     let sources = graph.reachable_from(kernel);
     let called: Vec<_> = sources.iter().flat_map(|&it| instructions(it)).filter_map(Primitive::called_by).collect();
     signature.prints = called.iter().any(|it| matches!(it, Primitive::Plain(Op::AddressOf(Surface::Printf))));

@@ -42,8 +42,10 @@ impl<'c> ProgramVariables<'c> {
             contents.push((variable, value));
         }
         // Large arrays of zeros are common in global memory, and last they need not be stored.
-        let is_blank = |&(variable, value): &(Value, Value)| {
-            layout::space(variable.ty()) == Ok(Space::Global) && (value.is_zero() || value.is_undefined())
+        let is_blank = |&(variable, value): &(Value<'c>, Value<'c>)| {
+            // `printf` looks for an empty string among the stored bytes.
+            let is_large = module.size_of(value.ty()) > 1;
+            layout::space(variable.ty()) == Ok(Space::Global) && is_large && (value.is_zero() || value.is_undefined())
         };
         contents.sort_by_key(is_blank);
         let (mut end, mut stored) = (0, 0);

@@ -5,6 +5,7 @@
 //!
 //! As in inkwell, a handle is *live* until its value is erased or an LLVM pass runs; no caller keeps one past that.
 
+mod annotations;
 mod builder;
 mod flow;
 mod link;

@@ -37,6 +37,16 @@ impl<'c> Module<'c> {
         Self::new(context, inner.map_err(|error| format!("cannot read the bitcode: {}", error.to_string()))?)
     }
 
+    /// clang compiles CUDA only for the target `spirv64`, whose types and address spaces are those of `spir64`.
+    pub fn from_spirv_target(context: &'c Context, bitcode: &[u8]) -> Result<Self, String> {
+        const LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
+        let inner = inkwell::module::Module::parse_bitcode_from_buffer(&buffer(bitcode), context);
+        let inner = inner.map_err(|error| error.to_string())?;
+        inner.set_triple(&inkwell::targets::TargetTriple::create("spir64-unknown-unknown"));
+        inner.set_data_layout(&TargetData::create(LAYOUT).get_data_layout());
+        Self::new(context, inner)
+    }
+
     pub fn from_text(context: &'c Context, text: &str) -> Result<Self, String> {
         Self::new(context, context.create_module_from_ir(buffer(text.as_bytes())).map_err(|error| error.to_string())?)
     }

@@ -302,7 +302,7 @@ impl<'c> Value<'c> {
 
 /// # Safety
 /// `length` is zero, or `start` points to that many bytes that last for `'c`.
-unsafe fn text<'c>(start: *const c_char, length: usize) -> Cow<'c, str> {
+pub(super) unsafe fn text<'c>(start: *const c_char, length: usize) -> Cow<'c, str> {
     if length == 0 {
         return Cow::Borrowed("");
     }

@@ -1,4 +1,5 @@
 //! Lets a work-item whose assert has failed report that and leave the kernel, and sees that no barrier waits for it.
+//! In CUDA a barrier does not wait for a thread that has returned, either.
 //!
 //! Inlining has brought all failures and barriers into the kernels. The rest of a group leaves at its next barrier, since
 //! it would go on with what the failed work-item did not write. `libocl/cl/barrier_routines.cl` has the protocol.
@@ -6,6 +7,8 @@
 use super::convergence::{self, is_barrier};
 use super::link_builtins;
 use super::lower_assert::{self, is_failure};
+use super::uniform_values::varying;
+use crate::cuda;
 use crate::llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Type, Value};
 use crate::llvm::{block_instructions, instructions, terminator};
 use crate::primitive;
@@ -13,12 +16,13 @@ use cruller_abi::assert::{FAILURES, FIRST_REPORT, REPORTS, TEXT_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn run(module: &Module) -> Result<(), String> {
-    let asserts = |&kernel: &Function| !calls(kernel, is_failure).is_empty();
-    if !module.kernels().any(|kernel| asserts(&kernel)) {
+    let asserts = |kernel: Function| !calls(kernel, is_failure).is_empty();
+    if !module.kernels().any(|kernel| asserts(kernel) || cuda::is_kernel(kernel)) {
         return Ok(());
     }
-    module.run("function(lower-switch)");
-    module.kernels().filter(asserts).for_each(|kernel| rewrite(&Builder::new(module), kernel));
+    module.run("function(lower-switch,lcssa)");
+    let is_left_early = |&kernel: &Function| asserts(kernel) || cuda::is_kernel(kernel) && may_skip_barriers(kernel);
+    module.kernels().filter(is_left_early).for_each(|kernel| rewrite(&Builder::new(module), kernel));
     link_builtins::run(module)?;
     convergence::run(module)?;
     module.run("always-inline,globaldce,function(sroa,instsimplify,simplifycfg)");
@@ -47,6 +51,15 @@ fn leading_to<'c>(kernel: Function<'c>, is_goal: impl Fn(Block<'c>) -> bool) -> 
         }
     }
     found
+}
+
+/// Whether some work-items of a group may take a branch past all further barriers, and others not.
+fn may_skip_barriers(kernel: Function) -> bool {
+    let (meeting, varying) = (leading_to(kernel, |block| holds_call(block, is_barrier)), varying(kernel));
+    kernel.get_basic_block_iter().map(terminator).filter(|branch| varying.contains(branch)).any(|branch| {
+        let successors = branch.successors();
+        (1..successors.len()).contains(&successors.iter().filter(|to| meeting.contains(to)).count())
+    })
 }
 
 fn ends_kernel(block: Block) -> bool {

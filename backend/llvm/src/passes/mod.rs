@@ -20,6 +20,7 @@ mod relax_maths;
 mod remove_gep;
 mod scalarize;
 mod select_elements;
+mod uniform_values;
 
 pub use lower_assert::as_reporter;
 pub use remove_gep::Offset;
