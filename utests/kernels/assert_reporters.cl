@@ -1,4 +1,5 @@
-void __devicelib_assert_fail(const char *, const char *, int, const char *, size_t, size_t, size_t, size_t, size_t, size_t);
+void __devicelib_assert_fail(
+    const char *, const char *, int, const char *, size_t, size_t, size_t, size_t, size_t, size_t);
 void _wassert(constant ushort *, constant ushort *, uint);
 
 __attribute__((noinline, noreturn)) void fail(const char *expression, const char *file, const char *function) {

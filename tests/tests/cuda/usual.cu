@@ -9,7 +9,8 @@ extern "C" __global__ void saxpy(float *y, const float *__restrict__ x, float a,
         y[i] += a * x[i];
 }
 
-template <unsigned TILE> __global__ void gemm(float *c, const float *a, const float *b, int rows, int columns, int depth) {
+template <unsigned TILE>
+__global__ void gemm(float *c, const float *a, const float *b, int rows, int columns, int depth) {
     __shared__ float left[TILE][TILE], right[TILE][TILE];
     int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * TILE + y, column = blockIdx.x * TILE + x;
     float sum = 0;
@@ -98,7 +99,8 @@ __global__ void histogram(unsigned *bins, const uchar4 *pixels, int n) {
     __syncthreads();
     for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x) {
         uchar4 pixel = pixels[i];
-        atomicAdd(&own[pixel.x], 1), atomicAdd(&own[pixel.y], 1), atomicAdd(&own[pixel.z], 1), atomicAdd(&own[pixel.w], 1);
+        atomicAdd(&own[pixel.x], 1), atomicAdd(&own[pixel.y], 1);
+        atomicAdd(&own[pixel.z], 1), atomicAdd(&own[pixel.w], 1);
     }
     __syncthreads();
     for (int bin = threadIdx.x; bin < 256; bin += blockDim.x)
@@ -111,7 +113,8 @@ __global__ void stencil(float *out, const float *in, int width, int height) {
     __shared__ float tile[18][18];
     int left = blockIdx.x * 16 - 1, top = blockIdx.y * 16 - 1;
     for (int i = threadIdx.y * 16 + threadIdx.x; i < 18 * 18; i += 256)
-        tile[i / 18][i % 18] = in[min(max(top + i / 18, 0), height - 1) * width + min(max(left + i % 18, 0), width - 1)];
+        tile[i / 18][i % 18] =
+            in[min(max(top + i / 18, 0), height - 1) * width + min(max(left + i % 18, 0), width - 1)];
     __syncthreads();
     int x = left + 1 + threadIdx.x, y = top + 1 + threadIdx.y;
     if (x >= width || y >= height)

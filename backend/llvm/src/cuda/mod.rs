@@ -1,5 +1,5 @@
-//! CUDA device code. clang compiles it with the headers of `include/cuda`, and [`adapt`] makes of the result a module like
-//! one from OpenCL C. What a later build must know stays in the bitcode, as attributes of the kernels.
+//! CUDA device code. clang compiles it with the headers of `include/cuda`, and [`adapt`] makes of the result a module
+//! like one from OpenCL C. What a later build must know stays in the bitcode, as attributes of the kernels.
 
 mod refusals;
 mod symbols;
@@ -78,7 +78,7 @@ pub fn adapt(bitcode: &[u8], device: &Capabilities) -> Result<Vec<u8>, String> {
     Ok(module.bitcode())
 }
 
-/// A kernel stays even if it is `static` or a template's instance, which clang leaves to the host code that launches it.
+/// A kernel stays even if it is `static` or a template's instance, which clang leaves to the code that launches it.
 fn drop_unused_functions(module: &Module) {
     for function in module.definitions() {
         function.set_linkage(if llvm::is_kernel(function) { Linkage::External } else { Linkage::Internal });

@@ -1,8 +1,8 @@
 //! Lets a work-item whose assert has failed report that and leave the kernel, and sees that no barrier waits for it.
 //! In CUDA a barrier does not wait for a thread that has returned, either.
 //!
-//! Inlining has brought all failures and barriers into the kernels. The rest of a group leaves at its next barrier, since
-//! it would go on with what the failed work-item did not write. `libocl/cl/barrier_routines.cl` has the protocol.
+//! Inlining has brought all failures and barriers into the kernels. The rest of a group leaves at its next barrier,
+//! since it would go on with what the failed work-item did not write. `libocl/cl/barrier_routines.cl` has the protocol.
 
 use super::convergence::{self, is_barrier};
 use super::link_builtins;
