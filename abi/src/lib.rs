@@ -16,6 +16,7 @@ pub mod printf;
 pub mod program;
 pub mod protocol;
 pub mod recording;
+pub mod spirv;
 pub mod worker;
 
 pub use build_id::BuildId;

@@ -103,6 +103,11 @@ impl Flags {
     }
 }
 
+/// The options that SPIR-V or bitcode is built with. Like OpenCL C 3.0, it allows partial groups unless they are ruled out.
+pub fn for_intermediate(options: &str) -> String {
+    format!("-cl-std=CL3.0 {options}")
+}
+
 /// What `clLinkProgram` makes under these options, if they are valid.
 pub fn link_product(options: &str) -> Result<BinaryType, String> {
     let flags = Flags(split(options)?);

@@ -28,6 +28,8 @@ pub struct Request {
 pub enum Input {
     /// OpenCL C, and the file name that diagnostics give it.
     Source { text: Vec<u8>, name: String },
+    /// SPIR-V, or LLVM bitcode that another compiler wrote.
+    Intermediate(Vec<u8>),
     /// [`Program::bitcode`].
     Bitcode(Vec<u8>),
     /// The bitcode of objects and libraries, to be linked.
@@ -69,6 +71,13 @@ pub struct Response {
 pub enum Failure {
     InvalidOptions,
     Build,
+}
+
+impl Input {
+    /// Whether these bytes are for [`Input::Intermediate`]: SPIR-V, or bitcode that is bare or in its wrapper.
+    pub fn is_intermediate(bytes: &[u8]) -> bool {
+        crate::spirv::is_spirv(bytes) || bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+    }
 }
 
 impl Request {

@@ -3,7 +3,7 @@
 use crate::run::beside_us;
 use anyhow::{Context, Result, bail};
 use cruller_abi::language::Fp64;
-use cruller_abi::options::Flags;
+use cruller_abi::options::{Flags, for_intermediate};
 use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
 use cruller_abi::{BuildId, DebugFlags, Kernel, Program, binary};
@@ -14,7 +14,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// OpenCL C source, or CUDA source if its name ends in .cu
+    /// OpenCL C source, SPIR-V or LLVM bitcode; or CUDA source, if its name ends in .cu
     file: PathBuf,
     /// The GPU to compile for: a name such as skl, or a PCI id such as 0x0a16
     #[arg(long, value_name = "D")]
@@ -71,8 +71,11 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     }
     let Arguments { file, output, emit, .. } = &arguments;
     let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let mut request = Request::new(Input::Source { text, name: file.display().to_string() }, arguments.device.pci_id());
-    request.options.clone_from(&arguments.options);
+    let (input, options) = match Input::is_intermediate(&text) {
+        true => (Input::Intermediate(text), for_intermediate(&arguments.options)),
+        false => (Input::Source { text, name: file.display().to_string() }, arguments.options.clone()),
+    };
+    let mut request = Request { options: options.clone(), ..Request::new(input, arguments.device.pci_id()) };
     request.fp64 = Fp64::from_env()?;
     request.debug = debug_flags()?;
     let executable = beside_us(worker::EXECUTABLE)?;
@@ -117,7 +120,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         let mut default = file.file_stem().unwrap_or_default().to_owned();
         default.push(if file.extension().is_some_and(|extension| extension == "bin") { ".bin.bin" } else { ".bin" });
         let path = output.clone().unwrap_or(default.into());
-        write(Some(&path), &binary::encode(program, &arguments.options, build_id))?;
+        write(Some(&path), &binary::encode(program, &options, build_id))?;
     }
     if arguments.stats {
         write(None, kernels.into_iter().map(stats_line).collect::<Result<String>>()?.as_bytes())?;

@@ -122,8 +122,12 @@ pub fn configure(command: &mut Command, driver: Driver, model: Option<Device>, s
     if matches!(driver, Driver::Intel | Driver::Mesa) {
         command.env(Options::RULES_VARIABLE, "common");
     }
-    // The loader, ocl-icd, takes a library or an .icd file here as well as a directory.
-    command.env("OCL_ICD_VENDORS", icd).env_remove("OCL_ICD_FILENAMES").env_remove(DEVICE_VARIABLE);
+    // The system's loader, ocl-icd, takes a library or an .icd file here as well as a directory.
+    command.env("OCL_ICD_VENDORS", &icd).env_remove("OCL_ICD_FILENAMES").env_remove(DEVICE_VARIABLE);
+    // Khronos's loader, which oneAPI brings along, finds nothing there, and takes libraries here.
+    if matches!(driver, Driver::Cruller | Driver::CrullerDrm) {
+        command.env("OCL_ICD_FILENAMES", icd);
+    }
     match model {
         Some(device) if driver == Driver::Cruller => _ = command.env(DEVICE_VARIABLE, format!("model:{device}")),
         Some(device) => preload_model(command, device)?,

@@ -23,12 +23,17 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
         "cl_khr_external_memory",
         "cl_khr_external_memory_dma_buf",
         "cl_khr_gl_sharing",
+        "cl_khr_il_program",
         "cl_khr_pci_bus_info",
+        "cl_khr_spir",
+        "cl_khr_spirv_linkonce_odr",
+        "cl_khr_spirv_no_integer_wrap_decoration",
         "cl_khr_suggested_local_work_size",
         "cl_ext_cxx_for_opencl",
         "cl_intel_device_attribute_query",
         "cl_intel_devicelib_assert",
         "cl_intel_planar_yuv",
+        "cl_intel_spirv_subgroups",
         "cl_intel_va_api_media_sharing",
     ];
     let of_the_api = of_the_api.into_iter().chain(device.has_priorities.then_some("cl_khr_priority_hints"));
@@ -39,7 +44,24 @@ pub fn extensions(device: &Device) -> Vec<Feature> {
 }
 
 pub fn info(device: &Device, name: cl_device_info) -> Option<Answer> {
-    identity(device, name).or_else(|| topology(device, name)).or_else(|| arithmetic(device, name))
+    identity(device, name)
+        .or_else(|| topology(device, name))
+        .or_else(|| arithmetic(device, name))
+        .or_else(|| intermediate_languages(name))
+}
+
+fn intermediate_languages(name: cl_device_info) -> Option<Answer> {
+    let versions = cruller_abi::spirv::VERSIONS.iter();
+    Some(match name {
+        CL_DEVICE_IL_VERSION => {
+            Answer::text(versions.map(|(major, minor)| format!("SPIR-V_{major}.{minor}")).collect::<Vec<_>>().join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => Answer::names_with_versions(
+            &versions.map(|&version| Feature { name: "SPIR-V", version }).collect::<Vec<_>>(),
+        ),
+        CL_DEVICE_SPIR_VERSIONS => Answer::text("1.2"),
+        _ => return None,
+    })
 }
 
 fn identity(device: &Device, name: cl_device_info) -> Option<Answer> {

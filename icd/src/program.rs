@@ -7,6 +7,7 @@ use crate::error::{Error, Result, ensure, error, unknown_query};
 use crate::object::{Kind, Object};
 use crate::raw::Handle;
 use cruller_abi::binary::BinaryType;
+use cruller_abi::spirv::SpecializationError;
 use cruller_runtime::{self as runtime, BuildStatus};
 use opencl_sys::*;
 use std::sync::Arc;
@@ -30,6 +31,22 @@ pub fn create_with_source(context: &Object<Context>, pieces: &[&[u8]]) -> Result
     let text = pieces.iter().flat_map(|piece| piece.iter().filter(|&&byte| byte != 0)).copied().collect();
     let runtime = runtime::Program::from_source(context.device.runtime.clone(), text);
     Ok(context.object(Program { runtime, context: context.hold() }).retain())
+}
+
+pub fn create_with_il(context: &Object<Context>, il: Option<&[u8]>) -> Result<Handle> {
+    let il = il.ok_or_else(|| error!(CL_INVALID_VALUE, "the pointer to the module is null"))?;
+    let runtime = runtime::Program::from_spirv(context.device.runtime.clone(), il)
+        .map_err(|cause| error!(CL_INVALID_VALUE, "{cause}"))?;
+    Ok(context.object(Program { runtime, context: context.hold() }).retain())
+}
+
+pub fn specialize(program: &Object<Program>, id: u32, value: Option<&[u8]>) -> Result<()> {
+    match program.runtime.specialize(id, value.unwrap_or_default()) {
+        None => Err(error!(CL_INVALID_PROGRAM, "the program was not made from SPIR-V")),
+        Some(Err(cause @ SpecializationError::UnknownId(_))) => Err(error!(CL_INVALID_SPEC_ID, "{cause}")),
+        Some(Err(_)) if value.is_none() => Err(error!(CL_INVALID_VALUE, "the pointer to the value is null")),
+        Some(outcome) => outcome.map_err(|cause| error!(CL_INVALID_VALUE, "{cause}")),
+    }
 }
 
 /// `binaries` has an entry for each device, and `set_status` takes its index and its status.
@@ -70,7 +87,7 @@ pub fn info(program: &Object<Program>, name: cl_program_info) -> Result<Answer> 
         CL_PROGRAM_NUM_DEVICES => Answer::uint(1),
         CL_PROGRAM_DEVICES => Answer::handle(&program.context.device),
         CL_PROGRAM_SOURCE => Answer::text(program.runtime.source().unwrap_or_default()),
-        CL_PROGRAM_IL => Answer::default(),
+        CL_PROGRAM_IL => Answer(program.runtime.spirv().unwrap_or_default().into()),
         CL_PROGRAM_BINARY_SIZES => Answer::size(program.runtime.binary().map_or(0, |binary| binary.len())),
         CL_PROGRAM_NUM_KERNELS => Answer::size(executable()?.kernels().len()),
         CL_PROGRAM_KERNEL_NAMES => {
@@ -97,6 +114,7 @@ pub fn build_info(program: &Object<Program>, device: &Object<Device>, name: cl_p
         CL_PROGRAM_BUILD_OPTIONS => Answer::text(state.options),
         CL_PROGRAM_BUILD_LOG => Answer::text(state.log),
         CL_PROGRAM_BINARY_TYPE => Answer::uint(match program.runtime.binary_type() {
+            None if program.runtime.intermediate().is_some() => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,
             None => CL_PROGRAM_BINARY_TYPE_NONE,
             Some(BinaryType::Object) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
             Some(BinaryType::Library) => CL_PROGRAM_BINARY_TYPE_LIBRARY,

@@ -1,9 +1,10 @@
-//! Programs: from source, from a stored binary or from a link.
+//! Programs: from source, from SPIR-V or bitcode, from a stored binary or from a link.
 
 use crate::{Device, Error, Executable, Kernel, Result, lock};
 use cruller_abi::binary::{self, BinaryError, BinaryType, Stored};
-use cruller_abi::options::{Flags, link_product, merge};
+use cruller_abi::options::{Flags, for_intermediate, link_product, merge};
 use cruller_abi::protocol::{Failure, Header, Input, Request};
+use cruller_abi::spirv::{self, SpecializationError};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Program {
@@ -18,6 +19,10 @@ pub struct Program {
 
 enum Origin {
     Source(Vec<u8>),
+    /// As it was given, and with the specialisation constants that have been set since.
+    Spirv(Vec<u8>, Mutex<spirv::Module>),
+    /// Bitcode or SPIR-V that was given as a binary.
+    Intermediate(Vec<u8>),
     Binary(Arc<Stored>),
     Link,
 }
@@ -50,7 +55,14 @@ impl Program {
         Self::new(device, Origin::Source(source))
     }
 
+    pub fn from_spirv(device: Arc<Device>, bytes: &[u8]) -> std::result::Result<Self, String> {
+        Ok(Self::new(device, Origin::Spirv(bytes.into(), spirv::Module::parse(bytes)?.into())))
+    }
+
     pub fn from_binary(device: Arc<Device>, bytes: &[u8]) -> std::result::Result<Self, BinaryError> {
+        if Input::is_intermediate(bytes) {
+            return Ok(Self::new(device, Origin::Intermediate(bytes.into())));
+        }
         Ok(Self::new(device, Origin::Binary(Arc::new(binary::decode(bytes)?))))
     }
 
@@ -86,6 +98,20 @@ impl Program {
         if let Origin::Source(text) = &self.origin { Some(text) } else { None }
     }
 
+    pub fn spirv(&self) -> Option<&[u8]> {
+        if let Origin::Spirv(given, _) = &self.origin { Some(given) } else { None }
+    }
+
+    /// It holds for later builds. `None` if the program is not from SPIR-V.
+    pub fn specialize(&self, id: u32, value: &[u8]) -> Option<std::result::Result<(), SpecializationError>> {
+        if let Origin::Spirv(_, module) = &self.origin { Some(lock(module).specialize(id, value)) } else { None }
+    }
+
+    /// The binary that the program was made from, if that is another compiler's and has not been built.
+    pub fn intermediate(&self) -> Option<&[u8]> {
+        if let (Origin::Intermediate(bytes), None) = (&self.origin, self.product()) { Some(bytes) } else { None }
+    }
+
     pub fn is_from_binary(&self) -> bool {
         matches!(self.origin, Origin::Binary(_))
     }
@@ -100,7 +126,8 @@ impl Program {
 
     /// Whether the names and types of kernels' arguments may be queried.
     pub fn has_arg_info(&self) -> bool {
-        !self.is_from_binary() && self.executable().is_some_and(|built| Flags::of(&built.options).asks_for_arg_info())
+        let has_names = !matches!(self.origin, Origin::Binary(_) | Origin::Spirv(..));
+        has_names && self.executable().is_some_and(|built| Flags::of(&built.options).asks_for_arg_info())
     }
 
     /// What was last built, or else the binary that the program was made from.
@@ -120,9 +147,10 @@ impl Program {
     }
 
     pub fn binary(&self) -> Option<Vec<u8>> {
-        match self.product()? {
-            Product::Executable(executable) => Some(executable.to_binary(self.device.compiler.build_id()?)),
-            Product::Stored(stored) => Some(stored.encode()),
+        match self.product() {
+            Some(Product::Executable(executable)) => Some(executable.to_binary(self.device.compiler.build_id()?)),
+            Some(Product::Stored(stored)) => Some(stored.encode()),
+            None => self.intermediate().map(Vec::from),
         }
     }
 
@@ -142,8 +170,10 @@ impl Program {
     }
 
     pub fn build(&self, options: &str) -> Result<()> {
+        if let Some(request) = self.translation(options) {
+            return self.replace_product(options, || self.produce(request));
+        }
         match &self.origin {
-            Origin::Source(text) => self.replace_product(options, || self.produce(self.source_request(text, options))),
             Origin::Binary(stored) if stored.binary_type == BinaryType::Executable => {
                 self.replace_product(options, || match self.refusal_of(options, stored) {
                     Some(log) => (Err(Error::BuildOptions(log.clone())), log),
@@ -151,14 +181,14 @@ impl Program {
                 })
             }
             Origin::Binary(_) => Err(Error::NotAnExecutable),
-            Origin::Link => Err(Error::WrongOrigin("a program that clLinkProgram made cannot be built again")),
+            _ => Err(Error::WrongOrigin("a program that clLinkProgram made cannot be built again")),
         }
     }
 
     /// Makes an object.
     pub fn compile(&self, options: &str, headers: Vec<Header>) -> Result<()> {
-        let text = self.source().ok_or(Error::WrongOrigin("the program has no source"))?;
-        let request = Request { headers, product: BinaryType::Object, ..self.source_request(text, options) };
+        let request = self.translation(options).ok_or(Error::WrongOrigin("the program has no source"))?;
+        let request = Request { headers, product: BinaryType::Object, ..request };
         self.replace_product(options, || self.produce(request))
     }
 
@@ -183,6 +213,17 @@ impl Program {
 
     fn request(&self, input: Input, options: &str) -> Request {
         Request { options: options.into(), ..Request::new(input, self.device.hardware.pci_id()) }
+    }
+
+    /// The request that builds a program which is not yet in a form of ours.
+    fn translation(&self, options: &str) -> Option<Request> {
+        let intermediate = |bytes| self.request(Input::Intermediate(bytes), &for_intermediate(options));
+        match &self.origin {
+            Origin::Source(text) => Some(self.source_request(text, options)),
+            Origin::Spirv(_, specialized) => Some(intermediate(lock(specialized).bytes())),
+            Origin::Intermediate(bytes) => Some(intermediate(bytes.clone())),
+            Origin::Binary(_) | Origin::Link => None,
+        }
     }
 
     fn source_request(&self, text: &[u8], options: &str) -> Request {

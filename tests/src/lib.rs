@@ -16,7 +16,7 @@ use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use known_failures::{Outcome, check_suite};
+pub use known_failures::{Outcome, check_suite, split_known};
 pub use target::{Driver, EMULATED_FP64, Finished, Target, finish};
 
 pub const DEVICES: [&str; 12] = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "bxt", "kbl", "glk", "cfl", "icl", "ehl"];

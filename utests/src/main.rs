@@ -10,7 +10,7 @@ mod runner;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use cruller_client::Device;
-use fixture::{Case, Fixture};
+use fixture::{Case, Fixture, Skip};
 use runner::{Report, Runner, junit, worker};
 use std::fs::File;
 use std::io::{self, Write};
@@ -44,6 +44,9 @@ struct Options {
     /// Treat the device as lacking this extension or feature; may be repeated
     #[arg(long, value_name = "NAME")]
     without: Vec<String>,
+    /// Compile with `PROGRAM SOURCE MODULE OPTIONS`, which writes SPIR-V or bitcode; skip what it refuses
+    #[arg(long, value_name = "PROGRAM")]
+    compiler: Option<PathBuf>,
     /// Run so many cases at once
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
@@ -76,7 +79,7 @@ fn main() -> ExitCode {
 fn do_as_told() -> Result<ExitCode> {
     let (options, cases) = (Options::parse(), cases::all());
     if options.worker {
-        worker::serve(|name| (find(&cases, name)?.run)(&Fixture::new(Device::first()?)?.without(&options.without)))?;
+        worker::serve(|name| run_here(find(&cases, name)?, &options))?;
         return Ok(ExitCode::SUCCESS);
     }
     let names = choose(&options, &cases)?;
@@ -97,6 +100,15 @@ fn do_as_told() -> Result<ExitCode> {
         file.write_all(junit::document(&title, &reports)?.as_bytes())?;
     }
     Ok(summarise(&reports)?)
+}
+
+fn run_here(case: &Case, options: &Options) -> Result<()> {
+    let mut fixture = Fixture::new(Device::first()?)?.without(&options.without);
+    fixture.context.compiler.clone_from(&options.compiler);
+    (case.run)(&fixture).map_err(|error| match error.downcast_ref::<cruller_client::Error>() {
+        Some(refusal) if refusal.call == cruller_client::OUTSIDE_COMPILER => Skip("the compiler refuses it").into(),
+        _ => error,
+    })
 }
 
 fn find<'a>(cases: &'a [Case], name: &str) -> Result<&'a Case> {
@@ -133,6 +145,7 @@ fn run(options: &Options, names: &[&'static str]) -> Result<Vec<Report>> {
     let command = || {
         let mut command = Command::new(&program);
         command.arg("--worker").args(options.without.iter().map(|name| format!("--without={name}")));
+        command.args(options.compiler.iter().flat_map(|compiler| ["--compiler".as_ref(), compiler.as_os_str()]));
         command
     };
     let show = |report: &Report| writeln!(io::stdout(), "{report}");

@@ -9,6 +9,7 @@ mod clang;
 mod cuda;
 mod dialect;
 mod embedded_headers;
+mod foreign;
 mod import;
 #[allow(unsafe_code)]
 mod llvm;
@@ -18,6 +19,7 @@ mod own_headers;
 mod panics;
 mod passes;
 mod primitive;
+mod spirv;
 
 pub use dialect::flags as dialect_flags;
 pub use panics::silence_panics;
@@ -129,6 +131,13 @@ fn bitcode(request: &Request, response: &mut Response) -> Result<Vec<u8>, Failur
             (response.log, response.includes) = (compiled.diagnostics, compiled.includes);
             response.tools.push(cruller_libocl::CLANG.into());
             compiled.bitcode.ok_or(Failure::Build)
+        }
+        Input::Intermediate(bytes) => {
+            options(request, response)?;
+            let device = request.fp64.apparent(&*device(request, response)?);
+            let is_spirv = cruller_abi::spirv::is_spirv(bytes);
+            panics::catch(|| if is_spirv { spirv::to_bitcode(bytes, &device) } else { foreign::to_bitcode(bytes) })
+                .map_err(|error| report(response, &error, Failure::Build))
         }
         Input::Bitcode(bitcode) => Ok(bitcode.clone()),
         Input::Parts(parts) => panics::catch(|| Ok(Module::from_parts(&Context::create(), parts)?.bitcode()))

@@ -1,5 +1,6 @@
 //! The part of Itanium name mangling that OpenCL C's overloaded functions use.
 
+use cruller_libocl::{Piece, symbols_starting_with};
 use std::fmt;
 
 const SCALARS: &[(&str, &str)] = &[
@@ -84,6 +85,34 @@ impl<'a> Overload<'a> {
     }
 }
 
+/// The library's symbol for an overload whose repeated types may be spelled out.
+pub fn library_symbol(symbol: &str) -> Option<&str> {
+    Piece::defining(symbol).map(|_| symbol).or_else(|| find_in_library(symbol, |ours, theirs| ours == theirs))
+}
+
+/// The library's function that stands for one that another clang declared. It may take generic pointers, SPIR 1.2's
+/// images lack their access, and the `size_t` of `spir` is a `uint`, whose own overloads sort first.
+pub fn foreign_library_symbol(symbol: &str, is_32_bit: bool) -> Option<&'static str> {
+    find_in_library(symbol, |ours, theirs| {
+        let image = ours.text.strip_suffix("_ro").or(ours.text.strip_suffix("_wo")).map(|name| name.replace('_', ""));
+        let is_same_type = ours.text == theirs.text
+            || image == Some(theirs.text.replace('_', ""))
+            || is_32_bit && ours.text == "ulong" && theirs.text == "uint";
+        is_same_type && (ours.space == theirs.space || ours.space == Some(GENERIC))
+    })
+}
+
+/// The first overload of this name whose parameters each stand for those of `symbol`.
+fn find_in_library(symbol: &str, stands_for: impl Fn(&Parameter, &Parameter) -> bool) -> Option<&'static str> {
+    let wanted = Overload::parse(symbol)?;
+    symbols_starting_with(&wanted.symbol_prefix()).find(|candidate| {
+        Overload::parse(candidate).is_some_and(|Overload { parameters, .. }| {
+            parameters.len() == wanted.parameters.len()
+                && parameters.iter().zip(&wanted.parameters).all(|(ours, theirs)| stands_for(ours, theirs))
+        })
+    })
+}
+
 impl fmt::Display for Overload<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let parameters: Vec<_> = self.parameters.iter().map(|it| [it.space.unwrap_or(""), &it.text].concat()).collect();
@@ -155,10 +184,16 @@ impl<'a> Parser<'a> {
         Some(compound)
     }
 
+    fn space(&mut self) -> Option<&'static str> {
+        SPACES.iter().find(|(code, _)| self.eat(code)).map(|&(_, text)| text)
+    }
+
     /// It is always in an address space, so it counts as a qualified type even where no qualifier is spelled.
     fn pointee(&mut self) -> Option<Parameter> {
-        let space = SPACES.iter().find(|(code, _)| self.eat(code)).map_or("", |&(_, text)| text);
+        let space = self.space();
         let qualifiers: String = QUALIFIERS.iter().filter(|(code, _)| self.eat(code)).map(|(_, text)| *text).collect();
+        // SPIR 1.2 has the space last.
+        let space = space.or_else(|| self.space()).unwrap_or("");
         let plain = self.parameter()?;
         if plain.space.is_some() && !plain.is_pointer {
             return Some(plain);

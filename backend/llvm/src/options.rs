@@ -54,6 +54,9 @@ impl Options {
                     options.contract_freely = true;
                     options.clang_flags.push(word);
                 }
+                // `cl_khr_spir` has the application say what a binary's first bytes already do.
+                "-x" if words.next().as_deref() == Some("spir") => {}
+                "-spir-std=1.2" => {}
                 "-cl-opt-disable" => options.optimize = false,
                 // It holds anyway.
                 "-cl-denorms-are-zero" => {}

@@ -5,6 +5,9 @@ use cruller_abi::{Half, ImageProperty, LaunchValue, Surface, pointer};
 use cruller_codegen::ir::{ImageOp, MathFunction, Op, Reduction, Sign, SubGroupOp};
 use cruller_isa::message::Access;
 
+/// clang calls this for each use of a constant sampler.
+pub const SAMPLER_INITIALIZER: &str = "__translate_sampler_initializer";
+
 const PREFIX: &str = "gpu.";
 
 #[derive(Clone, Copy)]
@@ -41,8 +44,7 @@ pub enum Primitive {
 impl Primitive {
     pub fn named(symbol: &str) -> Option<Self> {
         use Primitive::{PerDimension, Plain};
-        // clang calls this for each use of a constant sampler.
-        if symbol == "__translate_sampler_initializer" {
+        if symbol == SAMPLER_INITIALIZER {
             return Some(Self::Handle);
         }
         let property = |property| Plain(Op::ImageProperty(property));

@@ -247,6 +247,11 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
         program::create_with_binary(object(context)?, &raw::objects(count, devices)?,
             &raw::binaries(count, lengths, binaries)?, set_status)
     }),
+    clCreateProgramWithIL: create!(clCreateProgramWithIL(context: Handle, il: *const c_void, length: usize)
+        => program::create_with_il(object(context)?, raw::slice(il.cast(), length))),
+    clSetProgramSpecializationConstant: status!(clSetProgramSpecializationConstant(program: Handle, id: u32,
+            size: usize, value: *const c_void)
+        => program::specialize(object(program)?, id, raw::slice(value.cast(), size))),
     clCreateProgramWithBuiltInKernels: create!(clCreateProgramWithBuiltInKernels(context: Handle, count: u32,
             devices: *const Handle, _names: *const c_char)
         => program::create_with_built_in_kernels(object(context)?, &raw::objects(count, devices)?)),
@@ -363,8 +368,6 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clCreateEventFromEGLSyncKHR: refuse!(clCreateEventFromEGLSyncKHR(Context; A B) -> Handle => NO_SHARING),
     clCreateSubDevicesEXT: refuse!(clCreateSubDevicesEXT(Device; A B C D) => NO_SUB_DEVICES),
     clCreateSubDevices: refuse!(clCreateSubDevices(Device; A B C D) => NO_SUB_DEVICES),
-    clCreateProgramWithIL: refuse!(clCreateProgramWithIL(Context; A B) -> Handle => NO_IL),
-    clSetProgramSpecializationConstant: refuse!(clSetProgramSpecializationConstant(Program; A B C) => NO_IL),
     clEnqueueNativeKernel: refuse!(clEnqueueNativeKernel(Queue; A B C D E F G H I) => NO_NATIVE_KERNELS),
     clSetDefaultDeviceCommandQueue: refuse!(clSetDefaultDeviceCommandQueue(Context; A B) => NO_DEVICE_QUEUES),
     clSetProgramReleaseCallback: refuse!(clSetProgramReleaseCallback(Program; A B) => NO_PROGRAM_CALLBACKS),
@@ -454,6 +457,7 @@ unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
         Some(b"clCreateCommandQueueWithPropertiesKHR") => {
             DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as *mut c_void)
         }
+        Some(b"clCreateProgramWithILKHR") => DISPATCH.clCreateProgramWithIL.map(|function| function as *mut c_void),
         Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => SUGGEST_LOCAL_SIZE.map(|function| function as *mut c_void),
         name => name.and_then(|name| {
             [sharing::function, sharing::gl_function, unified::function].iter().find_map(|find| find(name))

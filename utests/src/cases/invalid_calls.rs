@@ -144,9 +144,6 @@ fn absent_features_give_their_specified_answers(it: &Fixture) -> Result<()> {
             CL_INVALID_OPERATION: clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, 8, room);
         }
     }
-    if lacks(CL_DEVICE_IL_VERSION) {
-        expect_codes! { status; CL_INVALID_OPERATION: clCreateProgramWithIL(context, room, 8, status); }
-    }
     if lacks(CL_DEVICE_MAX_NUM_SUB_GROUPS) {
         expect_codes! { status;
             CL_INVALID_OPERATION: clGetKernelSubGroupInfo(kernel, device, CL_KERNEL_MAX_NUM_SUB_GROUPS, 0, null(), 8,

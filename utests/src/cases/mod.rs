@@ -24,6 +24,7 @@ mod pipes;
 mod printf;
 mod programs;
 mod sharing_calls;
+mod spirv;
 mod sub_group_blocks;
 mod sub_groups;
 mod translated_code;
@@ -41,6 +42,7 @@ pub fn all() -> Vec<Case> {
         build_options::CASES,
         invalid_calls::CASES,
         linking::CASES,
+        spirv::CASES,
         partial_groups::CASES,
         buffers::CASES,
         dma_bufs::CASES,

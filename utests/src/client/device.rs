@@ -94,6 +94,8 @@ fn list(call: &'static str, get: impl Fn(u32, *mut *mut c_void, *mut u32) -> cl_
 pub struct Context {
     pub(crate) raw: cl_context,
     device: Device,
+    /// The program that [`Self::build`] compiles with, in place of the driver's own front end.
+    pub compiler: Option<std::path::PathBuf>,
     /// Never freed: the driver may report until its last object has gone.
     messages: &'static Mutex<Vec<String>>,
 }
@@ -127,7 +129,7 @@ impl Context {
         let raw = create("clCreateContext", |code| unsafe {
             clCreateContext(properties, 1, &device.raw, Some(record), user_data, code)
         })?;
-        Ok(Self { raw, device, messages })
+        Ok(Self { raw, device, compiler: None, messages })
     }
 
     pub fn device(&self) -> Device {

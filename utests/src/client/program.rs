@@ -25,7 +25,10 @@ fn save_source(source: &str, options: &str) {
 impl Context {
     /// A built program. The error of a failed build holds its log.
     pub fn build(&self, source: &str, options: &str) -> Result<Program> {
-        let program = self.program(source)?;
+        let program = match &self.compiler {
+            Some(compiler) => self.program_through(compiler, source, options)?,
+            None => self.program(source)?,
+        };
         program.build(options)?;
         save_source(source, options);
         Ok(program)

@@ -13,7 +13,8 @@ mod memory;
 mod signature;
 mod variables;
 
-pub use layout::dwords;
+pub use image::{image_shape, image_type_fields};
+pub use layout::{dwords, scalars};
 pub use signature::{group_size, required_sub_group_size};
 
 use crate::call_graph::CallGraph;

@@ -172,6 +172,9 @@ impl<'p, 'c> UnitVariables<'p, 'c> {
 
     /// A local variable gets its place when the kernel first mentions it.
     pub fn locate(&mut self, module: &Module<'c>, variable: Value<'c>) -> Result<Location, String> {
+        if layout::space(variable.ty())? == Space::Private {
+            return Err(format!("the program's variable '{}' is in private memory", variable.name()));
+        }
         if let Some(&offset) = self.program.offsets.get(&variable) {
             return Ok(Location::Program(offset));
         }

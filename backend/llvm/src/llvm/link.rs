@@ -36,7 +36,7 @@ impl<'c> Module<'c> {
     }
 
     /// LLVM links by name alone, and would take a call that disagrees with its callee for unreachable code.
-    fn check_calls(&self) -> Result<(), String> {
+    pub fn check_calls(&self) -> Result<(), String> {
         for call in self.definitions().flat_map(instructions).filter_map(Value::as_call) {
             let call = call.as_value_ref();
             // SAFETY: it is a call, and the last two queries are made only of a function.
@@ -50,7 +50,7 @@ impl<'c> Module<'c> {
             // Languages differ in the address space of an assert's texts, and `lower-assert` takes any.
             if let Some(callee) = mismatch.filter(|&callee| crate::passes::as_reporter(callee).is_none()) {
                 let name = demangle(&Value::from(callee).name());
-                return Err(format!("the declarations of '{name}' in the linked programs disagree"));
+                return Err(format!("the declarations of '{name}' disagree"));
             }
         }
         Ok(())

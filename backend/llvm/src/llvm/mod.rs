@@ -8,12 +8,14 @@
 mod annotations;
 mod builder;
 mod flow;
+mod foreign;
 mod link;
 mod module;
 mod types;
 mod value;
 
 pub use builder::Builder;
+pub use foreign::target_lines;
 pub use inkwell::attributes::AttributeLoc;
 pub use inkwell::basic_block::BasicBlock as Block;
 pub use inkwell::llvm_sys::{

@@ -1,6 +1,7 @@
 //! A module with its data layout: reading, linking, running LLVM's passes and declaring functions.
 
 use super::{AttributeLoc, Function, Type, TypeKind, Value, attribute_kind, is_kernel, take_message};
+use crate::mangling::demangle;
 use inkwell::context::Context;
 use inkwell::llvm_sys::transforms::pass_builder::LLVMRunPasses;
 use inkwell::llvm_sys::{LLVMCallConv, LLVMDiagnosticSeverity, core::*, error::*, prelude::*, target::*};
@@ -33,8 +34,24 @@ pub struct Module<'c> {
 
 impl<'c> Module<'c> {
     pub fn from_bitcode(context: &'c Context, bitcode: &[u8]) -> Result<Self, String> {
-        let inner = inkwell::module::Module::parse_bitcode_from_buffer(&buffer(bitcode), context);
-        Self::new(context, inner.map_err(|error| format!("cannot read the bitcode: {}", error.to_string()))?)
+        Self::with_target(context, Self::parse(context, bitcode)?, "spir64")
+    }
+
+    pub(super) fn parse(context: &'c Context, bitcode: &[u8]) -> Result<inkwell::module::Module<'c>, String> {
+        inkwell::module::Module::parse_bitcode_from_buffer(&buffer(bitcode), context)
+            .map_err(|error| format!("cannot read the bitcode: {}", error.to_string()))
+    }
+
+    /// A piece of the built-in library, with no body parsed yet.
+    pub(super) fn lazy(context: &'c Context, library: &[u8]) -> inkwell::module::Module<'c> {
+        let buffer = ManuallyDrop::new(buffer(library));
+        let mut raw = std::ptr::null_mut();
+        // SAFETY: on success the lazy module takes over the buffer, and inkwell takes over the module.
+        unsafe {
+            let failed = LLVMGetBitcodeModuleInContext2(context.raw(), buffer.as_mut_ptr(), &mut raw);
+            assert_eq!(failed, 0, "the built-in library is bitcode of this LLVM");
+            inkwell::module::Module::new(raw)
+        }
     }
 
     /// clang compiles CUDA only for the target `spirv64`, whose types and address spaces are those of `spir64`.
@@ -48,13 +65,19 @@ impl<'c> Module<'c> {
     }
 
     pub fn from_text(context: &'c Context, text: &str) -> Result<Self, String> {
-        Self::new(context, context.create_module_from_ir(buffer(text.as_bytes())).map_err(|error| error.to_string())?)
+        let inner = context.create_module_from_ir(buffer(text.as_bytes())).map_err(|error| error.to_string())?;
+        Self::with_target(context, inner, "spir64")
     }
 
-    fn new(context: &'c Context, inner: inkwell::module::Module<'c>) -> Result<Self, String> {
+    /// Its triple must start with `target`.
+    pub(super) fn with_target(
+        context: &'c Context,
+        inner: inkwell::module::Module<'c>,
+        target: &str,
+    ) -> Result<Self, String> {
         let triple = inner.get_triple().as_str().to_string_lossy().into_owned();
-        if !triple.starts_with("spir64") {
-            return Err(format!("the bitcode is for '{triple}', not for spir64"));
+        if !triple.starts_with(target) {
+            return Err(format!("the bitcode is for '{triple}', not for {target}"));
         }
         static OPTIONS_SET: Once = Once::new();
         OPTIONS_SET.call_once(|| {
@@ -121,14 +144,18 @@ impl<'c> Module<'c> {
 
     /// Links the functions of a library that this module declares, and those that they need. No other body is parsed.
     pub fn link_needed(&self, library: &[u8]) -> Result<(), String> {
-        let buffer = ManuallyDrop::new(buffer(library));
-        let mut raw = std::ptr::null_mut();
-        // SAFETY: on success the lazy module takes over the buffer, and inkwell takes over the module.
-        let library = ManuallyDrop::new(unsafe {
-            let failed = LLVMGetBitcodeModuleInContext2(self.context.raw(), buffer.as_mut_ptr(), &mut raw);
-            assert_eq!(failed, 0, "the built-in library is bitcode of this LLVM");
-            inkwell::module::Module::<'c>::new(raw)
-        });
+        let library = Self::lazy(self.context, library);
+        for declared in self.functions().filter(|function| function.count_basic_blocks() == 0).map(Value::from) {
+            let defined = library.get_function(&declared.name()).filter(|it| !it.as_global_value().is_declaration());
+            // LLVM links by name alone, and would take the calls for unreachable code.
+            if defined.is_some_and(|defined| Value::from(defined).value_type() != declared.value_type()) {
+                return Err(format!(
+                    "'{}' is declared with another result than the built-in has",
+                    demangle(&declared.name())
+                ));
+            }
+        }
+        let library = ManuallyDrop::new(library);
         for function in library.get_functions().filter(|function| !function.as_global_value().is_declaration()) {
             if function.get_linkage() == Linkage::External {
                 function.set_linkage(Linkage::LinkOnceODR);
@@ -136,7 +163,7 @@ impl<'c> Module<'c> {
         }
         library.set_data_layout(&self.inner.get_data_layout());
         // SAFETY: both modules are of one context, and the call frees the second, which is not dropped again.
-        match unsafe { LLVMLinkModules2(self.inner.as_mut_ptr(), raw) } {
+        match unsafe { LLVMLinkModules2(self.inner.as_mut_ptr(), library.as_mut_ptr()) } {
             0 => Ok(()),
             _ => Err("the program cannot be linked with the built-in library".to_owned()),
         }
@@ -172,6 +199,13 @@ impl<'c> Module<'c> {
 
     pub fn add_attribute(&self, function: Function<'c>, name: &str) {
         function.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(attribute_kind(name), 0));
+    }
+
+    pub fn make_inline(&self, function: Function<'c>) {
+        for name in ["noinline", "optnone"] {
+            function.remove_enum_attribute(AttributeLoc::Function, attribute_kind(name));
+        }
+        self.add_attribute(function, "alwaysinline");
     }
 
     /// Lets LLVM merge, hoist and drop calls of a function. A `memory` of 0 is `memory(none)`.

@@ -66,9 +66,13 @@ impl<'c> Type<'c> {
         }
     }
 
+    pub fn is_struct(self) -> bool {
+        self.kind() == TypeKind::LLVMStructTypeKind
+    }
+
     pub fn member(self, index: u64) -> Self {
         let count = self.member_count().expect("the type has members");
-        let is_struct = self.kind() == TypeKind::LLVMStructTypeKind;
+        let is_struct = self.is_struct();
         assert!(!is_struct || index < count);
         // SAFETY: it is a struct with that field, or else an array or a vector.
         Self::new(unsafe {

@@ -275,8 +275,7 @@ impl<'c> Value<'c> {
     /// The operands of the metadata node of this kind on a function.
     pub fn metadata(function: Function<'c>, kind: &str) -> Option<Vec<Self>> {
         let function = function.as_value_ref();
-        // SAFETY: the function is live. The entries are read within their count and freed once, attached metadata is
-        // always a node, and the buffer has room for all its operands.
+        // SAFETY: the function is live. The entries are read within their count and freed once.
         unsafe {
             let context = LLVMGetTypeContext(LLVMTypeOf(function));
             let kind = LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), kind.len() as u32);
@@ -285,7 +284,15 @@ impl<'c> Value<'c> {
             let found = (0..count as u32).find(|&index| LLVMValueMetadataEntriesGetKind(entries, index) == kind);
             let node = found.map(|index| LLVMValueMetadataEntriesGetMetadata(entries, index));
             LLVMDisposeValueMetadataEntries(entries);
-            let node = LLVMMetadataAsValue(context, node?);
+            Self::new(LLVMMetadataAsValue(context, node?)).node_operands()
+        }
+    }
+
+    /// The operands of a metadata node, if none is null.
+    pub(super) fn node_operands(self) -> Option<Vec<Self>> {
+        // SAFETY: the first query takes any value and the others a node, and the buffer has room for all its operands.
+        unsafe {
+            let node = Self::optional(LLVMIsAMDNode(self.0))?.0;
             let mut operands = vec![std::ptr::null_mut(); LLVMGetMDNodeNumOperands(node) as usize];
             LLVMGetMDNodeOperands(node, operands.as_mut_ptr());
             operands.into_iter().map(Self::optional).collect()

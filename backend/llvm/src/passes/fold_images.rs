@@ -13,7 +13,10 @@ pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
             Some(Primitive::HasSamplerCacheFlush) => {
                 Some(call.ty().int(settings.device.has_sampler_cache_flush.into()))
             }
-            Some(Primitive::Handle) => Some(call.arguments()[0]).filter(is_handle).map(|made| made.arguments()[0]),
+            Some(Primitive::Handle) => {
+                let original = Some(call.arguments()[0]).filter(is_handle).map(|made| made.arguments()[0]);
+                original.filter(|original| original.ty() == call.ty())
+            }
             _ => None,
         };
         if let Some(answer) = answer {

@@ -84,7 +84,7 @@ fn promote(module: &Module, _: &Settings) -> Result<(), String> {
         function.remove_enum_attribute(AttributeLoc::Function, attribute_kind("optnone"));
     }
     for variable in module.variables().filter(|variable| !variable.is_declaration()) {
-        if variable.get_linkage() == Linkage::External {
+        if matches!(variable.get_linkage(), Linkage::External | Linkage::WeakODR) {
             variable.set_linkage(Linkage::Internal);
         }
     }
