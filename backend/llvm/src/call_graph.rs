@@ -1,6 +1,6 @@
 //! Which function calls which. OpenCL C has no recursion and no function pointers, so this is exact and acyclic.
 
-use crate::llvm::{Function, Module, Value, instructions};
+use crate::llvm::{Function, Module, Value, calls_of};
 use crate::mangling::demangle;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,8 +13,13 @@ pub struct CallGraph<'c> {
 impl<'c> CallGraph<'c> {
     /// Refuses recursion, by name.
     pub fn new(module: &Module<'c>) -> Result<Self, String> {
-        let calls = |function| (function, instructions(function).into_iter().filter_map(Value::callee).collect());
-        let mut graph = Self { callees: module.functions().map(calls).collect(), callees_first: Vec::new() };
+        let mut graph =
+            Self { callees: module.functions().map(|it| (it, Vec::new())).collect(), callees_first: Vec::new() };
+        for callee in module.functions() {
+            calls_of(callee)
+                .into_iter()
+                .for_each(|call| graph.callees.entry(call.function()).or_default().push(callee));
+        }
         graph.callees_first = graph.post_order(module.functions())?;
         Ok(graph)
     }

@@ -1,6 +1,6 @@
 //! The functions that stand for operations of our IR in LLVM IR. `libocl` and the passes call them.
 
-use crate::llvm::{Builder, Type, Value};
+use crate::llvm::{Builder, Module, Type, Value, calls_of};
 use cruller_abi::{Half, ImageProperty, LaunchValue, Surface, pointer};
 use cruller_codegen::ir::{ImageOp, MathFunction, Op, Reduction, Sign, SubGroupOp};
 use cruller_isa::message::Access;
@@ -129,6 +129,12 @@ impl Primitive {
     /// The primitive that a value is a call of.
     pub fn called_by(value: Value) -> Option<Self> {
         Self::named(&Value::from(value.callee()?).name())
+    }
+
+    /// The calls of the primitives of some kind.
+    pub fn calls<'c>(module: &Module<'c>, is_wanted: impl Fn(Self) -> bool) -> Vec<Value<'c>> {
+        let wanted = module.functions().filter(|&it| Self::named(&Value::from(it).name()).is_some_and(&is_wanted));
+        wanted.flat_map(calls_of).collect()
     }
 
     pub fn synchronises(self) -> bool {

@@ -10,7 +10,7 @@
 use super::cycles::Cycles;
 use super::{Loop, Nesting, Region, Structure, repair};
 use crate::ir::{BlockId, Cfg, Edge, Function, Inst, Op, Operand, Relation, Sign, Terminator, Type};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 pub fn structurize(function: &mut Function) -> Structure {
     let cfg = Cfg::new(function);
@@ -31,8 +31,8 @@ pub fn structurize(function: &mut Function) -> Structure {
     let entry = walk.open(Nesting::default(), &mut regions);
     walk.function[entry].params = std::mem::take(&mut walk.source[0].params);
     let start = Lanes::heading_for(entry, Goal::Block(BlockId(0)), Arrival { edges: 0, args: Vec::new() });
-    let returning = walk.sequence(vec![start], Nesting::default(), &mut regions);
-    let mut last = walk.gather(returning, Nesting::default(), &mut regions);
+    let returning = walk.sequence(start.into(), Nesting::default(), &mut regions);
+    let mut last = walk.gather(returning.lanes.into(), Nesting::default(), &mut regions);
     let values = last.goals.remove(&Goal::Return).expect("every path ends in a return").args;
     walk.function[last.block].terminator = Terminator::Return(values);
 
@@ -86,6 +86,37 @@ impl Lanes {
     }
 }
 
+/// Lanes that have not met yet. Those of early exits pass up through every `if` around them, so no step visits them all.
+#[derive(Default)]
+struct Pending {
+    lanes: VecDeque<Lanes>,
+    /// How many edges lead to each goal.
+    edges: BTreeMap<Goal, usize>,
+}
+
+impl From<Lanes> for Pending {
+    fn from(lanes: Lanes) -> Self {
+        Self {
+            edges: lanes.goals.iter().map(|(&goal, arrival)| (goal, arrival.edges)).collect(),
+            lanes: [lanes].into(),
+        }
+    }
+}
+
+impl Pending {
+    fn followed_by(mut self, mut later: Self) -> Self {
+        let (mut whole, fewer) = if self.lanes.len() < later.lanes.len() {
+            self.lanes.into_iter().rev().for_each(|lanes| later.lanes.push_front(lanes));
+            (later, self.edges)
+        } else {
+            self.lanes.append(&mut later.lanes);
+            (self, later.edges)
+        };
+        fewer.into_iter().for_each(|(goal, edges)| *whole.edges.entry(goal).or_insert(0) += edges);
+        whole
+    }
+}
+
 struct Walk<'a> {
     function: &'a mut Function,
     source: Vec<crate::ir::Block>,
@@ -109,9 +140,9 @@ impl Walk<'_> {
     }
 
     /// Places all the code that only these lanes reach, and returns where they are after it.
-    fn sequence(&mut self, mut pending: Vec<Lanes>, nesting: Nesting, regions: &mut Vec<Region>) -> Vec<Lanes> {
+    fn sequence(&mut self, mut pending: Pending, nesting: Nesting, regions: &mut Vec<Region>) -> Pending {
         while let Some(chosen) = self.choose(&pending) {
-            let lanes = self.gather(pending, nesting, regions);
+            let lanes = self.gather(pending.lanes.into(), nesting, regions);
             pending = if chosen.len() < lanes.goals.len() {
                 self.guard(lanes, &chosen, nesting, regions)
             } else {
@@ -139,11 +170,7 @@ impl Walk<'_> {
     }
 
     /// The goals to serve next: those outside the loop, else a block or a loop that no other lanes can want.
-    fn choose(&self, pending: &[Lanes]) -> Option<Vec<Goal>> {
-        let mut edges = BTreeMap::new();
-        for (&goal, arrival) in pending.iter().flat_map(|lanes| &lanes.goals) {
-            *edges.entry(goal).or_insert(0) += arrival.edges;
-        }
+    fn choose(&self, Pending { edges, .. }: &Pending) -> Option<Vec<Goal>> {
         let leaving: Vec<Goal> = edges.keys().copied().filter(|&goal| self.leaves_loop(goal)).collect();
         if !leaving.is_empty() {
             return Some(leaving);
@@ -193,7 +220,7 @@ impl Walk<'_> {
     }
 
     /// Parts the lanes that want one of the chosen goals from the others.
-    fn guard(&mut self, lanes: Lanes, chosen: &[Goal], nesting: Nesting, regions: &mut Vec<Region>) -> Vec<Lanes> {
+    fn guard(&mut self, lanes: Lanes, chosen: &[Goal], nesting: Nesting, regions: &mut Vec<Region>) -> Pending {
         let Lanes { block, next, goals } = lanes;
         let mut condition = None;
         for goal in chosen {
@@ -215,11 +242,11 @@ impl Walk<'_> {
         sides: [Lanes; 2],
         nesting: Nesting,
         regions: &mut Vec<Region>,
-    ) -> Vec<Lanes> {
+    ) -> Pending {
         let branch = sides[0].block;
         let inside = Nesting { branch: Some(branch), ..nesting };
         let mut targets = [branch; 2];
-        let mut pending = Vec::new();
+        let mut pending = Pending::default();
         if let Some(side) = sides.iter().position(|lanes| lanes.goals.keys().all(|&goal| self.leaves_loop(goal))) {
             let [first, second] = sides;
             let (leaving, staying) = if side == 0 { (first, second) } else { (second, first) };
@@ -228,12 +255,12 @@ impl Walk<'_> {
             self.exits.push(Lanes { block: path, ..leaving });
             targets[side] = path;
             targets[1 - side] = self.open(nesting, regions);
-            pending.push(Lanes { block: targets[1 - side], ..staying });
+            pending = Lanes { block: targets[1 - side], ..staying }.into();
         } else {
             let mut arms = [Vec::new(), Vec::new()];
             for ((lanes, arm), target) in sides.into_iter().zip(&mut arms).zip(&mut targets) {
                 *target = self.open(inside, arm);
-                pending.extend(self.sequence(vec![Lanes { block: *target, ..lanes }], inside, arm));
+                pending = pending.followed_by(self.sequence(Lanes { block: *target, ..lanes }.into(), inside, arm));
             }
             regions.push(Region::If { branch, arms });
         }
@@ -245,13 +272,7 @@ impl Walk<'_> {
         operand.value().and_then(|value| self.bound[value.index()]).unwrap_or(operand)
     }
 
-    fn place_block(
-        &mut self,
-        lanes: Lanes,
-        original: BlockId,
-        nesting: Nesting,
-        regions: &mut Vec<Region>,
-    ) -> Vec<Lanes> {
+    fn place_block(&mut self, lanes: Lanes, original: BlockId, nesting: Nesting, regions: &mut Vec<Region>) -> Pending {
         let block = lanes.block;
         let source = &mut self.source[original.index()];
         for (param, &arg) in source.params.iter().zip(&lanes.goals[&Goal::Block(original)].args) {
@@ -270,13 +291,13 @@ impl Walk<'_> {
             Lanes::heading_for(block, goal, Arrival { edges: 1, args })
         };
         match terminator {
-            Terminator::Return(args) => vec![Lanes::heading_for(block, Goal::Return, Arrival { edges: 1, args })],
-            Terminator::Jump(edge) => vec![follow(edge)],
+            Terminator::Return(args) => Lanes::heading_for(block, Goal::Return, Arrival { edges: 1, args }).into(),
+            Terminator::Jump(edge) => follow(edge).into(),
             Terminator::Branch(condition, edges) => self.branch(condition, edges.map(follow), nesting, regions),
         }
     }
 
-    fn place_loop(&mut self, lanes: Lanes, cycle: usize, nesting: Nesting, regions: &mut Vec<Region>) -> Vec<Lanes> {
+    fn place_loop(&mut self, lanes: Lanes, cycle: usize, nesting: Nesting, regions: &mut Vec<Region>) -> Pending {
         let index = self.structure.loops.len();
         let inside = Nesting { in_loop: Some(index), ..nesting };
         let mut body = Vec::new();
@@ -295,13 +316,14 @@ impl Walk<'_> {
         }
         self.function[lanes.block].terminator = Terminator::Jump(edge);
 
-        let repeating = self.sequence(vec![entering], inside, &mut body);
-        let mut latch = self.gather(repeating, inside, &mut body);
+        let repeating = self.sequence(entering.into(), inside, &mut body);
+        let mut latch = self.gather(repeating.lanes.into(), inside, &mut body);
         if self.exits.is_empty() {
             // An endless loop gets a way out that no lane takes, so that code follows every loop.
             let args = self.function.returns.iter().map(|&ty| Operand::Undef(ty)).collect();
             let never = Lanes::heading_for(latch.block, Goal::Return, Arrival { edges: 1, args });
-            latch = self.branch(Operand::bool(false), [never, latch], inside, &mut body).swap_remove(0);
+            let mut staying = self.branch(Operand::bool(false), [never, latch], inside, &mut body).lanes;
+            latch = staying.pop_front().expect("one side stays in the loop");
         }
         let mut edge = Edge::to(header);
         edge.args.extend(dispatches.then_some(latch.next));
@@ -318,6 +340,6 @@ impl Walk<'_> {
         let exits = std::mem::replace(&mut self.exits, outer.1);
         let after = self.gather(exits, nesting, regions);
         self.structure.loops[index].exit = after.block;
-        vec![after]
+        after.into()
     }
 }

@@ -19,7 +19,7 @@ pub use signature::{group_size, required_sub_group_size};
 
 use crate::call_graph::CallGraph;
 use crate::cuda;
-use crate::llvm::{Function, Module, Value, instructions};
+use crate::llvm::{Function, Module, Value};
 use crate::primitive::Primitive;
 use cruller_abi::{ProgramData, Signature, Surface};
 use cruller_codegen::ir::{Op, Unit};
@@ -47,7 +47,8 @@ fn import_kernel<'c>(
     let mut signature = signature::read(module, kernel)?;
     cuda::complete(&mut signature, kernel);
     let sources = graph.reachable_from(kernel);
-    let called: Vec<_> = sources.iter().flat_map(|&it| instructions(it)).filter_map(Primitive::called_by).collect();
+    let callees = sources.iter().flat_map(|&source| graph.callees(source));
+    let called: Vec<_> = callees.filter_map(|&callee| Primitive::named(&Value::from(callee).name())).collect();
     signature.prints = called.iter().any(|it| matches!(it, Primitive::Plain(Op::AddressOf(Surface::Printf))));
     signature.asserts = called.iter().any(|it| matches!(it, Primitive::AssertBuffer));
     if called.into_iter().any(Primitive::depends_on_width) {

@@ -55,6 +55,15 @@ pub fn instructions(function: Function<'_>) -> Vec<Value<'_>> {
     function.get_basic_block_iter().flat_map(block_instructions).collect()
 }
 
+/// A snapshot of the calls of a function. In a long kernel, a walk over all instructions misses the CPU's cache at each.
+pub fn calls_of(function: Function<'_>) -> Vec<Value<'_>> {
+    let mut calls: Vec<_> = Value::from(function).users().filter(|user| user.callee() == Some(function)).collect();
+    // A call that also passes its callee uses it twice.
+    calls.dedup();
+    calls.reverse();
+    calls
+}
+
 pub fn terminator(block: Block<'_>) -> Value<'_> {
     block.get_terminator().expect("a block ends in a terminator").into()
 }

@@ -171,11 +171,26 @@ impl<'c> Value<'c> {
         (0..function.count_params()).map(parameter).collect()
     }
 
-    pub fn use_count_is(self, count: usize) -> bool {
+    /// One for each use. Nothing may change them while they are walked.
+    pub(super) fn users(self) -> impl Iterator<Item = Self> {
         let some = |edge: inkwell::llvm_sys::prelude::LLVMUseRef| (!edge.is_null()).then_some(edge);
-        // SAFETY: any live value has a list of uses, which nothing changes while it is walked.
-        let uses = unsafe { std::iter::successors(some(LLVMGetFirstUse(self.0)), |&edge| some(LLVMGetNextUse(edge))) };
-        uses.take(count + 1).count() == count
+        // SAFETY: any live value has a list of uses, each with its user.
+        unsafe {
+            let uses = std::iter::successors(some(LLVMGetFirstUse(self.0)), move |&edge| some(LLVMGetNextUse(edge)));
+            uses.map(|edge| Self::new(LLVMGetUser(edge)))
+        }
+    }
+
+    pub fn use_count_is(self, count: usize) -> bool {
+        self.users().take(count + 1).count() == count
+    }
+
+    /// The function that an instruction is in.
+    pub fn function(self) -> Function<'c> {
+        assert!(self.is_instruction());
+        // SAFETY: it is an instruction, and the passes leave none outside a block.
+        unsafe { Function::new(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0))) }
+            .expect("it is in a function")
     }
 
     pub fn replace_uses(self, new: Self) {

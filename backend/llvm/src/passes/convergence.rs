@@ -5,7 +5,7 @@
 //! one only if that leaves no remainder.
 
 use crate::call_graph::CallGraph;
-use crate::llvm::{AttributeLoc, Function, Module, Value, attribute_kind, instructions};
+use crate::llvm::{AttributeLoc, Function, Module, Value, attribute_kind, calls_of};
 use crate::primitive::Primitive;
 use cruller_codegen::ir::Op;
 
@@ -30,10 +30,8 @@ pub fn run(module: &Module) -> Result<(), String> {
                 function.remove_enum_attribute(AttributeLoc::Param(index), noalias);
             }
         }
-        for inst in instructions(function) {
-            if let Some(call) = inst.as_call()
-                && inst.callee().is_some_and(|callee| !converging.contains(&callee))
-            {
+        if !converging.contains(&function) {
+            for call in calls_of(function).into_iter().filter_map(Value::as_call) {
                 call.remove_enum_attribute(AttributeLoc::Function, convergent);
             }
         }

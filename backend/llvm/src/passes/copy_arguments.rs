@@ -3,7 +3,7 @@
 //! A kernel reads them from its payload, a dword at a time. A struct is stored to a variable, which SROA removes unless
 //! it is indexed at run time or its address escapes. A subroutine copies a `byval` struct on entry.
 
-use crate::llvm::{AttributeLoc, Builder, Function, Module, Type, Value, attribute_kind, instructions, is_kernel};
+use crate::llvm::{AttributeLoc, Builder, Function, Module, Type, Value, attribute_kind, calls_of, is_kernel};
 use crate::primitive;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -30,7 +30,7 @@ pub fn run(module: &Module) -> Result<(), String> {
     // The callee copies now. A kernel keeps the attribute, which gives the size of its argument.
     let byval = attribute_kind("byval");
     for function in module.definitions() {
-        for call in instructions(function).into_iter().filter_map(Value::as_call) {
+        for call in calls_of(function).into_iter().filter_map(Value::as_call) {
             (0..call.count_arguments()).for_each(|index| call.remove_enum_attribute(AttributeLoc::Param(index), byval));
         }
         for index in (0..function.count_params()).filter(|_| !is_kernel(function)) {

@@ -33,8 +33,7 @@ pub fn run(module: &Module) -> Result<(), String> {
 /// Shows LLVM the divisors that have turned out to be harmless, so that it can fold their divisions.
 pub fn reveal_divisors(module: &Module) {
     let builder = Builder::new(module);
-    let is_hidden = |call: &Value| matches!(Primitive::called_by(*call), Some(Primitive::Divisor));
-    for call in module.definitions().flat_map(instructions).filter(is_hidden) {
+    for call in Primitive::calls(module, |primitive| matches!(primitive, Primitive::Divisor)) {
         let divisor = call.operand(0);
         if is_harmless(divisor) {
             call.replace_and_erase(divisor);

@@ -10,14 +10,15 @@ use super::lower_assert::{self, is_failure};
 use super::uniform_values::varying;
 use crate::cuda;
 use crate::llvm::{Block, Builder, Function, IntPredicate, Module, Opcode, Type, Value};
-use crate::llvm::{block_instructions, instructions, terminator};
+use crate::llvm::{block_instructions, calls_of, instructions, terminator};
 use crate::primitive;
 use cruller_abi::assert::{FAILURES, FIRST_REPORT, REPORTS, TEXT_BYTES};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub fn run(module: &Module) -> Result<(), String> {
     let asserts = |kernel: Function| !calls(kernel, is_failure).is_empty();
-    if !module.kernels().any(|kernel| asserts(kernel) || cuda::is_kernel(kernel)) {
+    let may_fail = module.functions().any(|function| is_failure(function) && !calls_of(function).is_empty());
+    if !may_fail && !module.kernels().any(cuda::is_kernel) {
         return Ok(());
     }
     module.run("function(lower-switch,lcssa)");

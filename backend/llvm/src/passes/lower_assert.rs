@@ -2,7 +2,7 @@
 //!
 //! It survives inlining and optimisation, and `leave-early` gives it its meaning.
 
-use crate::llvm::{Builder, Function, Module, Opcode, Value, instructions};
+use crate::llvm::{Builder, Function, Module, Opcode, Value, calls_of};
 use crate::mangling::demangle;
 use crate::primitive::Primitive;
 
@@ -26,7 +26,7 @@ pub fn as_reporter(function: Function) -> Option<u32> {
 pub fn run(module: &Module) -> Result<(), String> {
     let b = Builder::new(module);
     for (reporter, character_bytes) in module.functions().filter_map(|it| Some((it, as_reporter(it)?))) {
-        for call in module.definitions().flat_map(instructions).filter(|inst| inst.callee() == Some(reporter)) {
+        for call in calls_of(reporter) {
             b.before(call);
             let args = call.arguments();
             let text = |index| args.get(index).filter(|it: &&Value| it.ty().address_space().is_some());

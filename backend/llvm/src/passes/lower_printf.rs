@@ -2,7 +2,7 @@
 //!
 //! It runs before `link-builtins`. The format is left to the host, so it need not be known here.
 
-use crate::llvm::{Builder, IntPredicate, Module, Opcode, TypeKind, Value, instructions};
+use crate::llvm::{Builder, IntPredicate, Module, Opcode, TypeKind, Value, calls_of};
 use crate::primitive;
 use cruller_abi::printf::{FIRST_RECORD, LARGEST_RECORD, RECORDS_END, Tag};
 
@@ -12,7 +12,7 @@ pub fn run(module: &Module) -> Result<(), String> {
         return Ok(());
     };
     let builder = Builder::new(module);
-    for call in module.definitions().flat_map(instructions).filter(|inst| inst.callee() == Some(printf)) {
+    for call in calls_of(printf) {
         builder.before(call);
         let result = write_record(&builder, &call.arguments())?;
         match call.ty() == result.ty() {

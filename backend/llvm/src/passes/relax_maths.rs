@@ -2,10 +2,9 @@
 //!
 //! It runs before `link-builtins`, so the library's calls of its own functions keep their accuracy.
 
-use crate::llvm::{Module, Value, instructions};
+use crate::llvm::{Module, Value, calls_of};
 use crate::mangling::Overload;
 use cruller_libocl::Piece;
-use rustc_hash::FxHashSet;
 
 const PREFIX: &str = "__relaxed_";
 
@@ -15,14 +14,9 @@ pub fn run(module: &Module) -> Result<(), String> {
         .filter(|function| function.count_basic_blocks() == 0)
         .filter_map(|function| Some((function, relaxed_symbol(&Value::from(function).name())?)))
         .collect();
-    if relaxable.is_empty() {
-        return Ok(());
-    }
     // clang marks each call, so a unit that was compiled without the option is still told apart after linking.
-    let is_strict = |call: &Value| !call.may_approximate();
-    let strict: FxHashSet<_> =
-        module.definitions().flat_map(instructions).filter(is_strict).filter_map(Value::callee).collect();
-    for (function, symbol) in relaxable.into_iter().filter(|(function, _)| !strict.contains(function)) {
+    let is_relaxed = |function| calls_of(function).into_iter().all(Value::may_approximate);
+    for (function, symbol) in relaxable.into_iter().filter(|&(function, _)| is_relaxed(function)) {
         function.as_global_value().set_name(&symbol);
     }
     Ok(())

@@ -11,7 +11,7 @@ mod integer;
 mod memory;
 
 use super::{Settings, convergence, define_results, link_builtins};
-use crate::llvm::{Builder, Function, Module, Opcode, Type, Value, instructions};
+use crate::llvm::{Builder, Function, Module, Opcode, Type, Value, calls_of, instructions};
 
 pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
     let is_missing_routine = |function: Function| {
@@ -41,7 +41,7 @@ const WITHOUT_EFFECT: &[&str] =
 
 fn lower_all(module: &Module, settings: &Settings) -> Result<(), String> {
     let builder = Builder::new(module);
-    for call in module.definitions().flat_map(instructions) {
+    for call in module.functions().filter(|&it| Value::from(it).name().starts_with("llvm.fpto")).flat_map(calls_of) {
         if let Some(cast) = define_results::saturating_cast(call) {
             builder.before(call);
             call.replace_and_erase(builder.cast(cast, call.operand(0), call.ty()));
