@@ -61,7 +61,7 @@ impl<'c> Module<'c> {
         let inner = inner.map_err(|error| error.to_string())?;
         inner.set_triple(&inkwell::targets::TargetTriple::create("spir64-unknown-unknown"));
         inner.set_data_layout(&TargetData::create(LAYOUT).get_data_layout());
-        Self::new(context, inner)
+        Self::with_target(context, inner, "spir64")
     }
 
     pub fn from_text(context: &'c Context, text: &str) -> Result<Self, String> {

@@ -1,5 +1,6 @@
 //! Constants. The runtime has already written the values of specialisation constants into the module.
 
+use super::pipes::RESERVATION;
 use super::types::{Scalar, Type};
 use super::{Global, Id, Operands, Result, Translator, Value, listed, unsupported};
 use spirv::Op;
@@ -14,6 +15,7 @@ impl<'m> Translator<'m> {
         }
         let (ty, id) = (self.ty(operands.word()?)?, operands.word()?);
         let (op, spelled) = match op {
+            Op::ConstantNull | Op::SpecConstantOp if ty.is(&RESERVATION) => (Op::ConstantNull, None),
             Op::ConstantTrue | Op::SpecConstantTrue => (op, Some(Value::int(&ty, 1))),
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => (op, Some(Value::zero(&ty))),
             Op::Undef => (op, Some(Value::undefined(&ty))),

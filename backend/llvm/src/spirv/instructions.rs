@@ -1,5 +1,6 @@
 //! Sends each instruction within a block to the file that translates its kind.
 
+use super::pipes::RESERVATION;
 use super::types::Type;
 use super::{Id, Operands, Result, Translator, Value, unsupported};
 use spirv::Op;
@@ -24,6 +25,7 @@ impl<'m> Translator<'m> {
         let value = match op {
             Op::Undef => Value::undefined(ty),
             Op::CopyObject | Op::ExpectKHR => self.next(&mut operands)?,
+            Op::ConstantNull | Op::ConvertUToPtr | Op::Bitcast if ty.is(&RESERVATION) => self.null_reservation(),
             Op::Variable => self.function_variable(ty, id, operands)?,
             Op::FunctionCall => self.function_call(ty, operands)?,
             Op::ExtInst => self.opencl_std(ty, operands)?,

@@ -3,13 +3,19 @@
 use super::calls::Arg;
 use super::instructions::Translation;
 use super::types::Type;
-use super::{Operands, Translator};
+use super::{Operands, Translator, Value};
 use spirv::Op;
 
 pub const READ_END: Type = Type::Handle(r#"target("spirv.Pipe", 0)"#);
+pub const RESERVATION: Type = Type::Handle(r#"target("spirv.ReserveId")"#);
 pub const WRITE_END: Type = Type::Handle(r#"target("spirv.Pipe", 1)"#);
 
 impl Translator<'_> {
+    /// `CLK_NULL_RESERVE_ID`, which producers spell as a null or as a cast of all ones.
+    pub fn null_reservation(&mut self) -> Value {
+        self.call("ocl.null_reserve_id", &RESERVATION, &[])
+    }
+
     pub fn pipe(&mut self, op: Op, ty: &Type, mut operands: Operands) -> Translation {
         use Op::*;
         let name = match op {
@@ -33,7 +39,7 @@ impl Translator<'_> {
             || matches!(op, GroupCommitReadPipe | GroupCommitWritePipe);
         let group = if is_of_group { format!("{}_", self.group_name(&mut operands)?) } else { "".into() };
         let args = self.take_rest(operands)?;
-        let end = match args.first().map(|pipe| pipe.ty.to_string() == READ_END.to_string()) {
+        let end = match args.first().map(|pipe| pipe.ty.is(&READ_END)) {
             Some(is_read) if name.starts_with("get_") => {
                 if is_read {
                     "_ro"

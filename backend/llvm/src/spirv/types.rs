@@ -147,6 +147,10 @@ impl Type {
         member.cloned().ok_or_else(|| format!("{self} has no member {index}"))
     }
 
+    pub fn is(&self, handle: &Self) -> bool {
+        matches!((self, handle), (Self::Handle(own), Self::Handle(other)) if own == other)
+    }
+
     pub fn is_struct(&self) -> bool {
         matches!(self, Self::Aggregate(aggregate) if aggregate.length.is_none())
     }
@@ -230,7 +234,7 @@ impl Translator<'_> {
             Op::TypeSampledImage => Type::SampledImage(self.ty(operands.word()?)?.image()?),
             Op::TypeSampler => SAMPLER,
             Op::TypeEvent => Type::Handle(r#"target("spirv.Event")"#),
-            Op::TypeReserveId => Type::Handle(r#"target("spirv.ReserveId")"#),
+            Op::TypeReserveId => super::pipes::RESERVATION,
             Op::TypePipe if operands.word()? == 0 => super::pipes::READ_END,
             Op::TypePipe => super::pipes::WRITE_END,
             _ => return unsupported(),
