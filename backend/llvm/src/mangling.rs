@@ -178,7 +178,12 @@ impl<'a> Parser<'a> {
             let element = self.parameter()?;
             Parameter { text: element.text + width, lanes: width.parse().ok(), ..element }
         } else {
-            Parameter { text: self.identifier()?.to_owned(), ..Default::default() }
+            let named = Parameter { text: self.identifier()?.to_owned(), ..Default::default() };
+            // SPIR 1.2's images, which lack their access, do not count among the compound types.
+            if named.text.starts_with("ocl_image") && named.text.matches('_').count() == 1 {
+                return Some(named);
+            }
+            named
         };
         self.substitutions.push(compound.clone());
         Some(compound)
@@ -226,6 +231,17 @@ mod tests {
         assert_eq!(scalar("_Z17convert_int16_satDv16_f").unwrap(), "_Z15convert_int_satf");
         assert_eq!(scalar("_Z6remquoDv4_fS_PU3AS3Dv4_i").unwrap(), "_Z6remquoffPi");
         assert_eq!(scalar("_Z6vload4mPKf"), None);
+    }
+
+    #[test]
+    fn spir_names_lead_to_the_library() {
+        for (theirs, is_32_bit, ours) in [
+            ("_Z12write_imagei16ocl_image2darrayDv4_iS_", false, "_Z12write_imagei20ocl_image2d_array_woDv4_iS0_"),
+            ("_Z6vload4jPKU3AS1f", true, "_Z6vload4mPU3AS4Kf"),
+            ("_Z3minjj", true, "_Z3minjj"),
+        ] {
+            assert_eq!(foreign_library_symbol(theirs, is_32_bit), Some(ours));
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Programs that other compilers made: SPIR-V and LLVM bitcode.
 
+mod assembly;
 mod piglit;
 mod producers;
 mod utests;

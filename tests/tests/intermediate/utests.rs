@@ -5,7 +5,6 @@ use cruller_tests::{Target, check_suite, is_full, report, root, utests};
 /// One of each kind of built-in that has instructions or types of its own.
 const FEW: &[&str] = &[
     "work_group.collectives.int",
-    "sub_group.queries",
     "image.read_f.2d",
     "image.write_f.3d",
     "math.remquo.float",
@@ -14,8 +13,8 @@ const FEW: &[&str] = &[
     "atomic.add_local.int",
 ];
 
-fn check(suite: &str, script: &str, clang: &str) {
-    let mut names: Vec<_> = FEW.iter().map(|name| name.to_string()).collect();
+fn check(suite: &str, script: &str, clang: &str, more: &[&str]) {
+    let mut names: Vec<_> = FEW.iter().chain(more).map(|name| name.to_string()).collect();
     if is_full() {
         // ocloc has no rotations, which the cases of `sub_group.functions` end with.
         names.extend(utests::sample(1).into_iter().filter(|name| !name.starts_with("sub_group.functions.")));
@@ -33,10 +32,15 @@ fn check(suite: &str, script: &str, clang: &str) {
 
 #[test]
 fn spirv_from_ocloc() {
-    check("ocloc", "through-ocloc.sh", "");
+    check(
+        "ocloc",
+        "through-ocloc.sh",
+        "",
+        &["sub_group.queries", "sub_group.blocks.uint", "groups_reserve_packets_together"],
+    );
 }
 
 #[test]
 fn bitcode_with_typed_pointers() {
-    check("clang-13", "through-clang.sh", "clang-13 -target spir64 -O2");
+    check("clang-13", "through-clang.sh", "clang-13 -target spir64 -O2", &[]);
 }

@@ -58,7 +58,8 @@ pub fn note_on(errors: &str) -> &'static str {
 
 pub fn adapt(bitcode: &[u8], device: &Capabilities) -> Result<Vec<u8>, String> {
     let context = Context::create();
-    let module = Module::from_spirv_target(&context, bitcode)?;
+    // clang compiles CUDA only for `spirv64`, whose types and address spaces are those of `spir64`.
+    let module = Module::from_bitcode_for(&context, bitcode, "spirv64")?.retargeted()?;
     refusals::check(&module, device)?;
     module.strip_lines();
     let bounded = warps::with_small_blocks(&module);

@@ -24,7 +24,7 @@ pub fn target_lines(context: &Context) -> String {
 impl<'c> Module<'c> {
     /// Of any width of pointer, without its debug information.
     pub fn from_foreign_bitcode(context: &'c Context, bitcode: &[u8]) -> Result<Self, String> {
-        let module = Self::with_target(context, Self::parse(context, bitcode)?, "spir")?;
+        let module = Self::from_bitcode_for(context, bitcode, "spir")?;
         // SAFETY: the module is live.
         unsafe { LLVMStripModuleDebugInfo(module.inner.as_mut_ptr()) };
         module.check().map(|()| module)

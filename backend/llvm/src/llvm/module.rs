@@ -34,12 +34,16 @@ pub struct Module<'c> {
 
 impl<'c> Module<'c> {
     pub fn from_bitcode(context: &'c Context, bitcode: &[u8]) -> Result<Self, String> {
-        Self::with_target(context, Self::parse(context, bitcode)?, "spir64")
+        Self::from_bitcode_for(context, bitcode, "spir64")
     }
 
-    pub(super) fn parse(context: &'c Context, bitcode: &[u8]) -> Result<inkwell::module::Module<'c>, String> {
-        inkwell::module::Module::parse_bitcode_from_buffer(&buffer(bitcode), context)
-            .map_err(|error| format!("cannot read the bitcode: {}", error.to_string()))
+    pub fn from_bitcode_for(context: &'c Context, bitcode: &[u8], target: &str) -> Result<Self, String> {
+        let inner = inkwell::module::Module::parse_bitcode_from_buffer(&buffer(bitcode), context);
+        Self::with_target(
+            context,
+            inner.map_err(|error| format!("cannot read the bitcode: {}", error.to_string()))?,
+            target,
+        )
     }
 
     /// A piece of the built-in library, with no body parsed yet.
@@ -52,16 +56,6 @@ impl<'c> Module<'c> {
             assert_eq!(failed, 0, "the built-in library is bitcode of this LLVM");
             inkwell::module::Module::new(raw)
         }
-    }
-
-    /// clang compiles CUDA only for the target `spirv64`, whose types and address spaces are those of `spir64`.
-    pub fn from_spirv_target(context: &'c Context, bitcode: &[u8]) -> Result<Self, String> {
-        const LAYOUT: &str = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
-        let inner = inkwell::module::Module::parse_bitcode_from_buffer(&buffer(bitcode), context);
-        let inner = inner.map_err(|error| error.to_string())?;
-        inner.set_triple(&inkwell::targets::TargetTriple::create("spir64-unknown-unknown"));
-        inner.set_data_layout(&TargetData::create(LAYOUT).get_data_layout());
-        Self::with_target(context, inner, "spir64")
     }
 
     pub fn from_text(context: &'c Context, text: &str) -> Result<Self, String> {
