@@ -56,6 +56,22 @@ HELPER void meet(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #define WRAPPING_ADD(a, b) ((ulong)(a) + (b))
 #define ADD(a, b) ((a) + (b))
 
+// Only SPIR-V reaches these, so no header declares them.
+#pragma clang diagnostic ignored "-Wmissing-prototypes"
+#define WRAPPING_MUL(a, b) ((ulong)(a) * (b))
+#define MUL(a, b) ((a) * (b))
+#define AND(a, b) ((a) & (b))
+#define OR(a, b) ((a) | (b))
+#define XOR(a, b) ((a) ^ (b))
+#define PRODUCT_AND_BITS(T) \
+    COLLECTIVES(mul, T, WRAPPING_MUL, 1) COLLECTIVES(and, T, AND, -1) COLLECTIVES(or, T, OR, 0) COLLECTIVES(xor, T, XOR, 0)
+PRODUCT_AND_BITS(int)
+PRODUCT_AND_BITS(long)
+COLLECTIVES(mul, half, MUL, 1)
+COLLECTIVES(mul, float, MUL, 1)
+COLLECTIVES(mul, double, MUL, 1)
+#pragma clang diagnostic warning "-Wmissing-prototypes"
+
 #define OF_INTEGER(T) \
     BROADCASTS(T) \
     COLLECTIVES(add, T, WRAPPING_ADD, 0) COLLECTIVES(min, T, min, MAX_OF(T)) COLLECTIVES(max, T, max, MIN_OF(T))

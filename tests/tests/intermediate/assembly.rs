@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use cruller_client::{Context, Device, Value};
+use cruller_client::{Context, Device, NdRange, Value};
 use cruller_tests::Target;
 use cruller_tests::child::{child_on, is_child, run_child};
 
@@ -39,7 +39,9 @@ fn rare_instructions_give_what_the_specification_says() {
     let (program, queue) = (context.program_from_il(&module).unwrap(), context.queue(0).unwrap());
     program.build("").unwrap();
     let out = context.buffer::<i32>(expected.len()).unwrap();
-    queue.run(&program.kernel("k").unwrap(), &[&out, &Value(-7), &Value([11, 22])], [1]).unwrap();
+    queue
+        .run(&program.kernel("k").unwrap(), &[&out, &Value(-7), &Value([11, 22])], NdRange::grouped([4], [4]))
+        .unwrap();
     let found: Vec<_> = expected.iter().map(|(id, _)| id.clone()).zip(queue.read(&out).unwrap()).collect();
     assert_eq!(found, expected);
 }

@@ -35,7 +35,8 @@ fn check(producer: Producer, devices: &[&'static str], sample: usize) {
         names.push(name.to_owned());
     }
     report(&format!("{} makes no valid module of {refused:?}", producer.name()));
-    assert!(refused.len() <= names.len() / 2);
+    // A few are for AMD's GPUs alone, or need OpenCL C 2.0.
+    assert!(refused.len() <= 3.max(names.len() / 6));
     for target in devices.iter().map(|device| Target::cruller(device)) {
         let run = |name: String| (name.clone(), piglit::run(target, &directory.path().join(name + ".program_test")));
         check_suite(&producer.name(), target, split_known("piglit", target, &names).1.into_iter().map(run));

@@ -10,6 +10,7 @@ mod narrow_pointers;
 use crate::llvm::{Module, Value, instructions, is_kernel};
 use inkwell::context::Context;
 use inkwell::llvm_sys::LLVMCallConv;
+use inkwell::module::Linkage;
 
 pub fn to_bitcode(bitcode: &[u8]) -> Result<Vec<u8>, String> {
     let context = Context::create();
@@ -23,7 +24,7 @@ pub fn to_bitcode(bitcode: &[u8]) -> Result<Vec<u8>, String> {
     // SPIR 1.2's compiler leaves some constants in no address space. Their loads fold.
     module
         .variables()
-        .filter(|&it| Value::from(it).ty().address_space() == Some(0))
+        .filter(|&it| Value::from(it).ty().address_space() == Some(0) && it.get_linkage() != Linkage::Appending)
         .for_each(|it| it.set_constant(true));
     kernels::retype_handles(&module)?;
     builtins::adapt(&module, is_32_bit)?;

@@ -3,7 +3,9 @@
 //! Its `size_t` stays 32 bits, and no buffer is larger. Only two things depend on the size of a pointer: memory that
 //! holds one, and an integer that is made into one.
 
-use crate::llvm::{AttributeLoc, Builder, Function, Module, Opcode, Type, Value, attribute_kind, instructions};
+use crate::llvm::{
+    AttributeLoc, Builder, Function, Module, Opcode, Type, Value, attribute_kind, calls_of, instructions,
+};
 use crate::mangling::demangle;
 
 /// It runs while the module still has its own data layout.
@@ -12,7 +14,12 @@ pub fn prepare(module: &Module) -> Result<(), String> {
     for function in module.definitions() {
         function.remove_enum_attribute(AttributeLoc::Function, attribute_kind("optnone"));
     }
-    module.run("function(sroa)");
+    // Events were pointers, and no copy is ever under way, so the library does not read them.
+    let is_wait = |&function: &Function| Value::from(function).name().starts_with("_Z17wait_group_events");
+    for wait in module.functions().filter(is_wait).flat_map(calls_of).filter(|wait| wait.argument_count() == 2) {
+        wait.set_operand(1, wait.operand(1).ty().zero());
+    }
+    module.run("function(dce,sroa)");
     if module.definitions().flat_map(instructions).any(|inst| dependence(inst).is_some()) {
         module.definitions().for_each(|function| module.make_inline(function));
         module.run("always-inline,function(sroa)");
@@ -64,21 +71,34 @@ fn is_in_holder(pointer: Value) -> bool {
     }
 }
 
-/// The cast of a pointer from which an integer was computed.
+/// The cast of the one pointer that an integer lies at a distance from.
 fn origin(integer: Value) -> Option<Value> {
+    pointer_term(integer, &mut 256)?
+}
+
+/// The cast of a pointer among the terms of an integer, if there is one. `None` if that cannot be told. Sums may share
+/// their terms, so `steps` bounds the search.
+fn pointer_term<'c>(integer: Value<'c>, steps: &mut u32) -> Option<Option<Value<'c>>> {
     use Opcode::*;
-    let mut pending = vec![integer];
-    // A sum of sums may share its terms, so the search is bounded.
-    for _ in 0..64 {
-        let value = pending.pop()?;
-        match value.opcode() {
-            Some(LLVMPtrToInt) => return Some(value),
-            Some(LLVMAdd | LLVMAnd | LLVMOr) => pending.extend([value.operand(1), value.operand(0)]),
-            Some(LLVMSub | LLVMZExt | LLVMTrunc) => pending.push(value.operand(0)),
-            _ => {}
-        }
+    *steps = steps.checked_sub(1)?;
+    let opcode = match integer.opcode() {
+        Some(LLVMPtrToInt) => return Some(Some(integer)),
+        Some(LLVMZExt | LLVMTrunc) => return pointer_term(integer.operand(0), steps),
+        Some(opcode @ (LLVMAdd | LLVMOr | LLVMSub | LLVMAnd)) => opcode,
+        _ => return Some(None),
+    };
+    match (opcode, pointer_term(integer.operand(0), steps)?, pointer_term(integer.operand(1), steps)?) {
+        (_, None, None) => Some(None),
+        // A mask keeps the pointer, or only its low bits.
+        (LLVMAnd, pointer, None) => integer.operand(1).signed().map(|mask| pointer.filter(|_| mask < 0)),
+        (_, pointer, None) | (LLVMAdd | LLVMOr, None, pointer) => Some(pointer),
+        (LLVMSub, Some(a), Some(b)) if object(a.operand(0)) == object(b.operand(0)) => Some(None),
+        _ => None,
     }
-    None
+}
+
+fn object(pointer: Value) -> Value {
+    if pointer.is(Opcode::LLVMGetElementPtr) { object(pointer.operand(0)) } else { pointer }
 }
 
 /// Takes the bits that the integer lacks from the pointer that it came from.

@@ -1,7 +1,7 @@
 //! The capabilities that a module may declare. Extensions are not checked: what they add shows as a capability, an
 //! instruction or a decoration.
 
-use super::Result;
+use super::{Operands, Result, listed};
 use cruller_abi::language::offers;
 use cruller_abi::spirv::Module;
 use cruller_isa::device::Capabilities as Device;
@@ -12,7 +12,9 @@ pub fn check(module: &Module, device: &Device) -> Result<()> {
     let declared = module.instructions().filter(|inst| inst.opcode == Op::Capability as u32);
     let refusal = |&word: &u32| {
         let Some(capability) = Capability::from_u32(word) else {
-            return Some(format!("the SPIR-V capability {word} is not supported"));
+            let extensions = module.instructions().filter(|inst| inst.opcode == Op::Extension as u32);
+            let names = listed(extensions.filter_map(|inst| Operands::new(inst.operands).string().ok()));
+            return Some(format!("the SPIR-V capability {word} is unknown; the module's extensions are [{names}]"));
         };
         let Some(features) = needed_features(capability) else {
             return Some(format!("the SPIR-V capability {capability:?} is not supported"));
@@ -31,7 +33,7 @@ fn needed_features(capability: Capability) -> Option<&'static [&'static str]> {
         ImageBasic | ImageReadWrite | LiteralSampler | Sampled1D | Image1D | SampledBuffer | ImageBuffer => &[],
         Groups | SubgroupDispatch | GroupNonUniform | GroupNonUniformVote | GroupNonUniformBallot => &[],
         GroupNonUniformArithmetic | GroupNonUniformClustered | GroupNonUniformRotateKHR => &[],
-        GroupNonUniformShuffle | GroupNonUniformShuffleRelative => &[],
+        GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupUniformArithmeticKHR => &[],
         SubgroupShuffleINTEL | SubgroupBufferBlockIOINTEL => &[],
         SubgroupImageBlockIOINTEL | SubgroupImageMediaBlockIOINTEL => &[],
         BitInstructions | DotProduct | DotProductInput4x8Bit | DotProductInput4x8BitPacked => &[],

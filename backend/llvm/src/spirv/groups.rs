@@ -6,17 +6,17 @@ use super::types::{INT, Scalar, Space, Type};
 use super::{Operands, Result, Translator, Value};
 use spirv::{GroupOperation, Op};
 
-/// For a reduction or a scan: whether lanes may be missing, its name and its sign.
+/// For a reduction or a scan: whether a sub-group has it only as a non-uniform function, its name and its sign.
 fn fold(op: Op) -> Option<(bool, &'static str, Sign)> {
     use Op::*;
     let name = match op {
         GroupIAdd | GroupFAdd | GroupNonUniformIAdd | GroupNonUniformFAdd => "add",
         GroupSMin | GroupUMin | GroupFMin | GroupNonUniformSMin | GroupNonUniformUMin | GroupNonUniformFMin => "min",
         GroupSMax | GroupUMax | GroupFMax | GroupNonUniformSMax | GroupNonUniformUMax | GroupNonUniformFMax => "max",
-        GroupNonUniformIMul | GroupNonUniformFMul => "mul",
-        GroupNonUniformBitwiseAnd => "and",
-        GroupNonUniformBitwiseOr => "or",
-        GroupNonUniformBitwiseXor => "xor",
+        GroupNonUniformIMul | GroupNonUniformFMul | GroupIMulKHR | GroupFMulKHR => "mul",
+        GroupNonUniformBitwiseAnd | GroupBitwiseAndKHR | GroupLogicalAndKHR => "and",
+        GroupNonUniformBitwiseOr | GroupBitwiseOrKHR | GroupLogicalOrKHR => "or",
+        GroupNonUniformBitwiseXor | GroupBitwiseXorKHR | GroupLogicalXorKHR => "xor",
         GroupNonUniformLogicalAnd => "logical_and",
         GroupNonUniformLogicalOr => "logical_or",
         GroupNonUniformLogicalXor => "logical_xor",
@@ -66,7 +66,7 @@ impl Translator<'_> {
         use Op::*;
         if let Some((is_non_uniform, combine, sign)) = fold(op) {
             let (group, operation) = (self.group_name(&mut operands)?, operands.choice(GroupOperation::from_u32)?);
-            let lanes = if is_non_uniform { "non_uniform_" } else { "" };
+            let lanes = if is_non_uniform && group == "sub_group" { "non_uniform_" } else { "" };
             let name = match operation {
                 GroupOperation::Reduce => format!("{group}_{lanes}reduce_{combine}"),
                 GroupOperation::InclusiveScan => format!("{group}_{lanes}scan_inclusive_{combine}"),

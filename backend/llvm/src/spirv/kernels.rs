@@ -7,6 +7,9 @@ use super::{Id, Operands, Result, Translator, listed, quoted};
 use spirv::{ExecutionMode, ExecutionModel};
 use std::fmt::Write;
 
+/// An entry of `llvm.global_ctors`: a priority, a function and its data.
+const CONSTRUCTOR: &str = "{ i32, ptr, ptr }";
+
 pub struct EntryPoint<'m> {
     pub name: String,
     pub function: Id,
@@ -25,8 +28,12 @@ impl EntryPoint<'_> {
         }
     }
 
+    fn has(&self, wanted: ExecutionMode) -> bool {
+        self.modes.iter().any(|(mode, _)| *mode == wanted)
+    }
+
     pub fn allows_contraction(&self) -> bool {
-        self.modes.iter().all(|(mode, _)| *mode != ExecutionMode::ContractionOff)
+        !self.has(ExecutionMode::ContractionOff)
     }
 }
 
@@ -38,7 +45,24 @@ impl<'m> Translator<'m> {
         Ok(())
     }
 
-    pub fn define_kernel(&mut self, kernel: &EntryPoint) -> Result<()> {
+    pub fn define_entry_points(&mut self) -> Result<()> {
+        let mut constructors = Vec::new();
+        for entry in std::mem::take(&mut self.entry_points) {
+            if entry.has(ExecutionMode::Initializer) && entry.parameters.as_ref().is_some_and(Vec::is_empty) {
+                constructors
+                    .push(format!("{CONSTRUCTOR} {{ i32 65535, ptr {}, ptr null }}", self.value(entry.function)?.text));
+            } else {
+                self.define_kernel(&entry).map_err(|cause| format!("in kernel '{}': {cause}", entry.name))?;
+            }
+        }
+        if !constructors.is_empty() {
+            let list = format!("[{} x {CONSTRUCTOR}] [{}]", constructors.len(), listed(constructors));
+            _ = writeln!(self.text, "@llvm.global_ctors = appending addrspace(1) global {list}");
+        }
+        Ok(())
+    }
+
+    fn define_kernel(&mut self, kernel: &EntryPoint) -> Result<()> {
         let parameters = kernel.parameters.as_ref().ok_or("its function is not defined")?;
         let (mut declared, mut type_names) = (Vec::new(), Vec::new());
         let mut loads = String::new();

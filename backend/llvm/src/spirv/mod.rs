@@ -170,9 +170,7 @@ impl<'m> Translator<'m> {
         if self.body.is_open() {
             return Err("the SPIR-V module is malformed: it ends within a function".to_owned());
         }
-        for entry_point in std::mem::take(&mut self.entry_points) {
-            self.define_kernel(&entry_point).map_err(|cause| format!("in kernel '{}': {cause}", entry_point.name))?;
-        }
+        self.define_entry_points()?;
         let mut text = self.text;
         text.extend(self.declarations.into_values());
         text.extend(self.metadata.iter().enumerate().map(|(number, node)| format!("!{number} = {node}\n")));
