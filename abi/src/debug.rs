@@ -30,6 +30,7 @@ debug_flags! {
     launches "launches" "Print each kernel that is enqueued, with its sizes, on stderr",
     record "record" "Record submissions in the working directory, for `cruller replay`",
     verify "verify" "Verify the IR after every pass and check the register allocation",
+    notes "notes" "Note lines and variables for `cruller run --check` and `--profile`; the code stays the same",
     simd8 "simd8" "Compile at SIMD8 where the work-group size allows",
     simd16 "simd16" "Compile at SIMD16 where the work-group size allows",
     simd32 "simd32" "Compile at SIMD32 where the kernel can run at that width",

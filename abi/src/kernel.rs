@@ -83,6 +83,8 @@ pub struct Kernel {
     /// It has a fence after which it reads its own writes to an image.
     pub fences_images: bool,
     pub stats: KernelStats,
+    /// Under [`crate::DebugFlags::notes`].
+    pub notes: Option<Box<cruller_notes::KernelNotes>>,
 }
 
 /// What a kernel does through pointers that were not traced to a surface, and that may so lead to any global memory.

@@ -51,6 +51,9 @@ impl Platform {
             if DEBUG.record {
                 runtime.record_to(settings::new_recording()?)?;
             }
+            if let Some(journal) = settings::trace()? {
+                runtime.trace_to(journal);
+            }
             if !is_in_process {
                 first_use::check(&runtime, is_model)?;
             }

@@ -2,6 +2,7 @@
 
 use cruller_abi::DebugFlags;
 use cruller_abi::language::Fp64;
+use cruller_notes::{CHECK_VARIABLE, Journal, PROFILE_VARIABLE};
 use std::env::var_os;
 use std::fs::File;
 use std::io::Write;
@@ -16,8 +17,16 @@ pub static DEBUG: LazyLock<DebugFlags> = LazyLock::new(|| {
     if flags.help {
         DebugFlags::HELP.iter().for_each(|(name, meaning)| print(format_args!("CRULLER_DEBUG={name:14} {meaning}")));
     }
-    flags
+    DebugFlags {
+        notes: flags.notes || [CHECK_VARIABLE, PROFILE_VARIABLE].into_iter().any(|it| text(it).is_some()),
+        ..flags
+    }
 });
+
+/// Where `cruller run --profile` wants the times of commands.
+pub fn trace() -> std::io::Result<Option<Journal>> {
+    var_os(PROFILE_VARIABLE).filter(|path| !path.is_empty()).map(|path| Journal::open(path.as_ref())).transpose()
+}
 
 /// A line on stderr. Only an environment variable ever asks for one, or is the subject of one.
 pub fn print(message: impl std::fmt::Display) {

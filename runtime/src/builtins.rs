@@ -33,7 +33,9 @@ impl Builtins {
             let kernel = executable.find_kernel(call.kernel).expect("each call names a kernel of the source");
             let global = std::array::from_fn(|axis| call.groups[axis] * call.local[axis]);
             let range = NdRange { dimensions: 3, offset: [0; 3], global, local: call.local };
-            Launch::new(device, executable.clone(), kernel, call.args.into_iter().map(bind).collect(), range)
+            let launch =
+                Launch::new(device, executable.clone(), kernel, call.args.into_iter().map(bind).collect(), range);
+            launch.map(|launch| Launch { is_builtin: true, ..launch })
         };
         calls.into_iter().map(launch).collect()
     }

@@ -7,6 +7,7 @@ use cruller_drm::{Errno, Gpu, i915};
 use cruller_isa as isa;
 use cruller_isa::image::Tiling;
 use cruller_kernel_builtins::texels::{self, Tiles};
+use cruller_notes::Journal;
 use std::fs::File;
 use std::io;
 use std::sync::{Arc, OnceLock};
@@ -23,6 +24,7 @@ pub struct Device {
     pub(crate) builtins: Builtins,
     pub(crate) texel_builtins: Builtins,
     pub(crate) recorder: OnceLock<Recorder>,
+    pub(crate) trace: OnceLock<Arc<Journal>>,
     /// For X and for Y.
     tiles: [OnceLock<Option<Tiles>>; 2],
 }
@@ -85,6 +87,7 @@ impl Device {
             builtins: Builtins::new(cruller_kernel_builtins::SOURCE),
             texel_builtins: Builtins::new(texels::SOURCE),
             recorder: OnceLock::new(),
+            trace: OnceLock::new(),
             tiles: Default::default(),
             gpu,
         }))
@@ -102,6 +105,11 @@ impl Device {
     /// Records all later submissions for `cruller replay`. A device has one recording at most.
     pub fn record_to(&self, file: File) -> io::Result<()> {
         self.recorder.set(Recorder::new(file, self.hardware.pci_id())?).map_err(|_| io::ErrorKind::AlreadyExists.into())
+    }
+
+    /// Writes down the times of all later commands. A device has one trace at most.
+    pub fn trace_to(&self, journal: Journal) {
+        self.trace.get_or_init(|| Arc::new(journal));
     }
 
     /// How an image with this tiling lies in memory, if the kernel says.

@@ -1,6 +1,7 @@
 //! The progress of one command. Its dependencies live in the scheduler, so an event keeps no other alive.
 
 use crate::callbacks::CallbackThread;
+use crate::trace::Traced;
 use crate::{Priority, lock};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -82,6 +83,7 @@ struct State {
     times: Times,
     /// Of a profiled command that is done in two.
     first_step: Option<Arc<Event>>,
+    traced: Option<Box<Traced>>,
     callbacks: Vec<(Status, StatusCallback)>,
     /// The driver's own, for its end.
     followers: Vec<(CallbackThread, StatusCallback)>,
@@ -117,7 +119,14 @@ impl Event {
             priority,
             queue_loss,
             thread,
-            state: Mutex::new(State { status, times, first_step: None, callbacks: Vec::new(), followers: Vec::new() }),
+            state: Mutex::new(State {
+                status,
+                times,
+                first_step: None,
+                traced: None,
+                callbacks: Vec::new(),
+                followers: Vec::new(),
+            }),
         })
     }
 
@@ -138,7 +147,13 @@ impl Event {
     pub fn times(&self) -> Option<Times> {
         let state = lock(&self.state);
         let start = state.first_step.as_ref().and_then(|first| first.times()).unwrap_or(state.times);
-        (self.is_profiled && state.status == Status::Complete).then_some(Times { ended: state.times.ended, ..start })
+        let is_wanted = self.is_profiled && !state.traced.as_ref().is_some_and(|traced| traced.is_hidden);
+        (is_wanted && state.status == Status::Complete).then_some(Times { ended: state.times.ended, ..start })
+    }
+
+    /// For a profiled command that has yet to be scheduled.
+    pub(crate) fn trace(&self, traced: Traced) {
+        lock(&self.state).traced = Some(Box::new(traced));
     }
 
     /// Makes the times cover `first` too, which this command waits for.
@@ -186,6 +201,9 @@ impl Event {
     /// Moves forward to `status`, and posts the callbacks that waited for it.
     pub(crate) fn advance(&self, status: Status) {
         let mut state = lock(&self.state);
+        if let Some(traced) = state.traced.as_ref().filter(|_| status == Status::Complete && state.status < status) {
+            traced.write(state.times);
+        }
         state.status = state.status.max(status);
         let due: Vec<_> = state.callbacks.extract_if(.., |(wanted, _)| *wanted <= status).collect();
         if status == Status::Failed(Failure::Device) && due.is_empty() {

@@ -4,6 +4,7 @@ use crate::gpu::{Allocation, Usage};
 use crate::{Command, Device, Error, Launch, NdRange, Queue, Result, lock};
 use cruller_abi::protocol::{Input, Request};
 use cruller_abi::{self as abi, BuildId, DebugFlags, pointer};
+use cruller_notes::KernelNotes;
 use std::sync::{Arc, Mutex};
 
 /// Kernel Start Pointer keeps no lower bits (genxml).
@@ -19,6 +20,8 @@ pub struct Executable {
     pub(crate) code_offsets: Vec<usize>,
     pub(crate) data: Option<Arc<Allocation>>,
     untraced: Mutex<Option<Arc<Self>>>,
+    /// For each kernel.
+    notes: Vec<Option<Arc<KernelNotes>>>,
 }
 
 impl Executable {
@@ -83,7 +86,12 @@ impl Executable {
         for (kernel, &offset) in program.kernels.iter().zip(&code_offsets) {
             code.view().write(offset, &kernel.code);
         }
-        Ok(Arc::new(Self { program, options, code, code_offsets, data, untraced: Mutex::default() }))
+        let notes = program.kernels.iter().map(|kernel| kernel.notes.clone().map(Arc::from)).collect();
+        Ok(Arc::new(Self { program, options, code, code_offsets, data, untraced: Mutex::default(), notes }))
+    }
+
+    pub(crate) fn notes(&self, kernel: usize) -> Option<Arc<KernelNotes>> {
+        self.notes[kernel].clone()
     }
 
     /// Those that the application sees.

@@ -4,6 +4,7 @@ use crate::gpu::CurbeShape;
 use crate::printf::Printout;
 use crate::{Buffer, Device, Error, Executable, Image, Limits, NdRange, Result, UnifiedMemory, lock};
 use cruller_abi::{self as abi, ArgKind, ImageAccess, Untraced};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 pub struct Kernel {
@@ -74,7 +75,9 @@ impl Kernel {
                 ArgValue::Buffer(Some(buffer)) => Some(BoundArg::Buffer(Some(buffer.upgrade()?))),
                 ArgValue::Pointer(address) => Some(BoundArg::of_pointer(*address, unified)),
                 ArgValue::Image(image) => Some(BoundArg::Image(image.upgrade()?)),
-                ArgValue::LocalBytes(_) => Some(BoundArg::LocalOffset(local_offsets[index] as u32)),
+                &ArgValue::LocalBytes(bytes) => {
+                    Some(BoundArg::Local { offset: local_offsets[index] as u32, bytes: bytes as u32 })
+                }
             });
             bound.ok_or_else(|| Error::MissingArg {
                 kernel: signature.name.clone(),
@@ -122,7 +125,10 @@ pub(crate) enum BoundArg {
     /// A pointer that has no surface.
     Address(u64),
     Image(Arc<Image>),
-    LocalOffset(u32),
+    Local {
+        offset: u32,
+        bytes: u32,
+    },
 }
 
 impl BoundArg {
@@ -137,6 +143,9 @@ impl BoundArg {
 
 /// A kernel with its arguments and NDRange, known to fit the device.
 pub struct Launch {
+    /// No two of a process have the same.
+    pub(crate) number: u64,
+    pub(crate) is_builtin: bool,
     pub(crate) executable: Arc<Executable>,
     pub(crate) kernel_index: usize,
     pub(crate) args: Vec<BoundArg>,
@@ -165,7 +174,20 @@ impl Launch {
         let prints = kernel.bindings.iter().any(|binding| binding.surface == abi::Surface::Printf);
         let printout = prints.then(|| Printout::new(device, executable.clone(), kernel_index)).transpose()?;
         let (local_bytes, reachable) = (kernel.local_bytes, Vec::new());
-        Ok(Self { printout, local_bytes, executable, kernel_index, args, reachable, range, private_bytes })
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let (number, is_builtin) = (COUNT.fetch_add(1, Ordering::Relaxed), false);
+        Ok(Self {
+            number,
+            is_builtin,
+            printout,
+            local_bytes,
+            executable,
+            kernel_index,
+            args,
+            reachable,
+            range,
+            private_bytes,
+        })
     }
 
     /// Fails while another API has one of its images.

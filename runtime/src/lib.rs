@@ -27,6 +27,7 @@ mod queue;
 mod scheduler;
 mod self_test;
 mod staging;
+mod trace;
 mod unified;
 
 pub use buffer::{Buffer, MapAccess, Mapped};

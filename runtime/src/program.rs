@@ -244,6 +244,7 @@ impl Program {
     /// Takes the stored code if this compiler made it for this device, and otherwise compiles the bitcode again.
     fn load(&self, stored: &Stored) -> (Result<Product>, String) {
         let current = self.device.compiler.build_id().and_then(|build_id| stored.program(build_id));
+        let current = current.filter(|program| self.device.compiler.agrees_on_notes(program));
         match current.filter(|program| program.device_id == self.device.hardware.pci_id()) {
             Some(program) => {
                 let executable = Executable::load(&self.device, program, stored.options.clone());

@@ -2,7 +2,9 @@
 
 use crate::command::Work;
 use crate::event::UnreportedLoss;
+use crate::trace::{self, Traced};
 use crate::{Command, Context, Device, Error, Event, Failure, Priority, Result, lock};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +22,8 @@ pub enum SyncPoint {
 }
 
 pub struct Queue {
+    /// Its name in a trace.
+    number: u64,
     context: Arc<Context>,
     priority: Priority,
     loss: Arc<UnreportedLoss>,
@@ -53,7 +57,8 @@ impl Queue {
     pub fn new(context: Arc<Context>, mode: QueueMode, priority: Priority) -> Result<Self> {
         context.start_scheduler(priority)?;
         let order = Mutex::new(Order { mode, gate: None, loose: Vec::new() });
-        Ok(Self { context, priority, loss: Arc::default(), order })
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        Ok(Self { number: COUNT.fetch_add(1, Ordering::Relaxed), context, priority, loss: Arc::default(), order })
     }
 
     /// Has `work` fill a queue in a context of its own, and waits for that. It fails if the last command does.
@@ -83,23 +88,24 @@ impl Queue {
     pub fn enqueue(&self, command: Command, wait_list: &[Arc<Event>]) -> Result<Arc<Event>> {
         let is_idle = || lock(&self.order).gate.iter().chain(wait_list).all(|event| event.status().has_ended());
         let Context { device, unified, .. } = &*self.context;
+        let name = device.trace.get().map(|_| trace::name_of(&command).to_owned()).unwrap_or_default();
         let blocks = unified.used_by(&command);
         let (first, command) = command.staged(&self.context)?;
         let first = first.map(|first| first.into_work(device, || false)).transpose()?;
         let work = command.into_work(device, is_idle)?;
-        let event = match first.map(|first| self.add(first, wait_list, None)) {
-            Some(first) => self.add(work, std::slice::from_ref(&first), None).with_first_step(first),
-            None => self.add(work, wait_list, None),
+        let event = match first.map(|first| self.add(first, wait_list, None, &name)) {
+            Some(first) => self.add(work, std::slice::from_ref(&first), None, &name).with_first_step(first),
+            None => self.add(work, wait_list, None, &name),
         };
         unified.note_user(&event, blocks);
         Ok(event)
     }
 
     pub fn enqueue_sync_point(&self, point: SyncPoint, wait_list: &[Arc<Event>]) -> Arc<Event> {
-        self.add(Work::Nothing, wait_list, Some(point))
+        self.add(Work::Nothing, wait_list, Some(point), if point == SyncPoint::Marker { "marker" } else { "barrier" })
     }
 
-    fn add(&self, work: Work, wait_list: &[Arc<Event>], point: Option<SyncPoint>) -> Arc<Event> {
+    fn add(&self, work: Work, wait_list: &[Arc<Event>], point: Option<SyncPoint>, name: &str) -> Arc<Event> {
         let (Context { device, callbacks, .. }, scheduler) = (&*self.context, self.context.scheduler(self.priority));
         let wait_list: &Vec<_> = &wait_list.iter().map(|event| self.context.event_for(self.priority, event)).collect();
         let mut order = lock(&self.order);
@@ -108,8 +114,11 @@ impl Queue {
             callbacks.clone(),
             self.priority,
             self.loss.clone(),
-            profiling.then(|| device.clock.now()),
+            (profiling || device.trace.get().is_some()).then(|| device.clock.now()),
         );
+        if let Some(journal) = device.trace.get().cloned() {
+            event.trace(Traced { journal, queue: self.number, name: name.to_owned(), is_hidden: !profiling });
+        }
         if !out_of_order || point.is_some() && wait_list.is_empty() {
             scheduler.add(event.clone(), work, wait_list, &order.all());
             order.loose.clear();

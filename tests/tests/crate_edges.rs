@@ -19,22 +19,23 @@ fn dependencies(package: &str) -> BTreeSet<String> {
 
 #[test]
 fn each_crate_sees_only_the_crates_below_it() {
-    let may_see: [(&str, &[&str]); 12] = [
+    let may_see: [(&str, &[&str]); 13] = [
         ("isa", &[]),
         ("drm", &[]),
         ("libocl", &[]),
+        ("notes", &[]),
         ("kernel-builtins", &[]),
         // It is a plain OpenCL client, and so tests any driver.
         ("utests", &[]),
-        ("abi", &["isa"]),
-        ("codegen", &["abi", "isa"]),
-        ("llvm", &["abi", "codegen", "isa", "libocl"]),
+        ("abi", &["isa", "notes"]),
+        ("codegen", &["abi", "isa", "notes"]),
+        ("llvm", &["abi", "codegen", "isa", "libocl", "notes"]),
         // It cannot tell the model from hardware, and reaches the compiler only through the worker.
-        ("runtime", &["abi", "drm", "isa", "kernel-builtins"]),
-        // It can know only what hardware knows.
-        ("sim", &["drm", "isa"]),
-        ("sim-preload", &["drm", "isa", "sim"]),
-        ("icd", &["abi", "drm", "isa", "kernel-builtins", "runtime", "sim"]),
+        ("runtime", &["abi", "drm", "isa", "kernel-builtins", "notes"]),
+        // It can know only what hardware knows. Only its observers read notes.
+        ("sim", &["drm", "isa", "notes"]),
+        ("sim-preload", &["drm", "isa", "notes", "sim"]),
+        ("icd", &["abi", "drm", "isa", "kernel-builtins", "notes", "runtime", "sim"]),
     ];
     for (name, allowed) in may_see {
         let all = dependencies(&format!("cruller-{name}"));

@@ -53,7 +53,9 @@ fn run(text: &[u8], name: &str, options: &Options, request: &Request, first: &[&
         clang.arg("-I").arg(working_dir.join(dir));
     }
     clang.arg("-header-include-file").arg(&include_list).arg("-working-directory").arg(&first_dir);
-    if request.dump.is_none() && !is_cuda {
+    if request.debug.notes {
+        clang.args(["-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=."]);
+    } else if request.dump.is_none() && !is_cuda {
         clang.arg("-discard-value-names");
     }
     let (mut clang, prelude) = match is_cuda {
@@ -72,7 +74,7 @@ fn run(text: &[u8], name: &str, options: &Options, request: &Request, first: &[&
     let mut bitcode = output.status.success().then_some(output.stdout);
     if is_cuda {
         diagnostics += cuda::note_on(&diagnostics);
-        let adapt = |bitcode: Vec<u8>| panics::catch(|| cuda::adapt(&bitcode, &device));
+        let adapt = |bitcode: Vec<u8>| panics::catch(|| cuda::adapt(&bitcode, &device, request.debug.notes));
         bitcode = bitcode.map(adapt).and_then(|it| it.map_err(|errors| diagnostics += &(errors + "\n")).ok());
     } else {
         diagnostics += &dialect::notes_on(&diagnostics, &device);

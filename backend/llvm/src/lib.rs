@@ -108,7 +108,9 @@ pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported,
         if request.dump == Some(Dump::Llvm) {
             response.dump.push((None, module.text()));
         }
-        import::import(&module, &|signature| request.debug.simd().unwrap_or(usual_sub_group_size(signature, device)))
+        let survey = request.debug.notes.then(|| import::Survey::of(&bitcode, &request.input)).transpose()?;
+        let usual_width = |signature: &_| request.debug.simd().unwrap_or(usual_sub_group_size(signature, device));
+        import::import(&module, &usual_width, survey.as_ref())
     })
     .map_err(|error| report(response, &error, Failure::Build))?;
     units.iter_mut().for_each(|unit| unit.signature.allows_partial_groups = allows_partial_groups);

@@ -8,6 +8,11 @@ pub type Header = (&'static str, &'static str);
 
 pub const IMPLICIT_ASSERT: &str = "__cruller_implicit_assert.h";
 
+/// Whether a file that clang names is one of these. Each starts with a `#line` that gives its bare name.
+pub fn is_own(file: &str) -> bool {
+    OF_OPENCL_C.iter().chain(OF_CUDA).any(|(name, _)| *name == file)
+}
+
 pub const OF_OPENCL_C: &[Header] = &[
     ("assert.h", include_str!("../include/assert.h")),
     (IMPLICIT_ASSERT, include_str!("../include/implicit_assert.h")),

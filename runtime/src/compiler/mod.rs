@@ -37,6 +37,11 @@ impl Compiler {
         self.build_id
     }
 
+    /// Whether a program has notes just if this compiler writes them.
+    pub(crate) fn agrees_on_notes(&self, program: &Program) -> bool {
+        program.kernels.iter().all(|kernel| kernel.notes.is_some() == self.debug.notes)
+    }
+
     /// Gives back the worker's memory until the next build.
     pub fn unload(&self) {
         self.worker.stop();

@@ -82,12 +82,14 @@ pub struct Batch {
     listed_bytes: u64,
     /// The byte offset, target and delta of each relocation.
     relocations: Vec<(usize, Target, u32)>,
+    /// For each walker, if kernels are compiled with notes.
+    pub notes: Vec<cruller_notes::WalkerNotes>,
 }
 
 impl Batch {
     pub fn new(hardware: isa::Device, memory: BatchMemory) -> Self {
-        let (heaps, buffers, index_by_handle, relocations) = Default::default();
-        Self { hardware, memory, heaps, buffers, index_by_handle, listed_bytes: 0, relocations }
+        let (heaps, buffers, index_by_handle, relocations, notes) = Default::default();
+        Self { hardware, memory, heaps, buffers, index_by_handle, listed_bytes: 0, relocations, notes }
     }
 
     pub fn generation(&self) -> Generation {
@@ -221,10 +223,11 @@ impl Batch {
 
     /// Queues a batch that has been ended, with one ioctl.
     pub fn submit(&mut self, context: &cruller_drm::Context) -> io::Result<()> {
-        let relocations = self.relocations();
+        let (relocations, notes) = (self.relocations(), std::mem::take(&mut self.notes));
         let mut buffers: Vec<_> = self.listed().map(|(buffer, written)| listed(buffer, written)).collect();
         buffers.last_mut().expect("the batch's own buffer is listed").relocations = &relocations;
-        let result = context.submit(&Submission { buffers: &buffers, batch_start: 0, batch_len: self.command_bytes() });
+        let submission = Submission { buffers: &buffers, batch_start: 0, batch_len: self.command_bytes() };
+        let result = cruller_notes::alongside(notes, || context.submit(&submission));
         // From here on, the batch only keeps its buffers alive.
         self.heaps = Default::default();
         result

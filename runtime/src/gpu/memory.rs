@@ -5,12 +5,13 @@ use crate::host::{HostPages, View};
 use crate::{Error, HostMemory, Result, lock};
 use cruller_drm::{Buffer, Gpu, MapMode, Mapping, PAGE_SIZE};
 use cruller_isa as isa;
+use cruller_notes::WrittenBytes;
 use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
@@ -48,6 +49,9 @@ pub struct Allocation {
     pin: Option<Pin>,
     pointers_are_addresses: bool,
     is_shared: AtomicBool,
+    /// Something other than a kernel may have written it.
+    has_contents: AtomicBool,
+    written: OnceLock<WrittenBytes>,
 }
 
 enum Pages {
@@ -165,11 +169,22 @@ impl Memory {
 
     fn allocation(&self, buffer: Buffer, pages: Pages, pin: Option<Pin>) -> Arc<Allocation> {
         let pointers_are_addresses = self.hardware.pointers_are_addresses();
-        Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses, is_shared: false.into() })
+        let (is_shared, has_contents, written) = Default::default();
+        Arc::new(Allocation { buffer, pages, pin, pointers_are_addresses, is_shared, has_contents, written })
     }
 }
 
 impl Allocation {
+    pub fn note_contents(&self) {
+        self.has_contents.store(true, Ordering::Relaxed);
+    }
+
+    /// For the model's checker to keep, as long as only kernels can have written the memory.
+    pub fn written_by_kernels(&self) -> Option<WrittenBytes> {
+        let is_own = matches!(self.pages, Pages::Mapped(_)) && !self.is_shared();
+        (is_own && !self.has_contents.load(Ordering::Relaxed)).then(|| self.written.get_or_init(Arc::default).clone())
+    }
+
     fn share_in(self: &Arc<Self>, shared: &mut HashMap<u32, Weak<Self>>) {
         self.is_shared.store(true, Ordering::Relaxed);
         shared.retain(|_, allocation| allocation.strong_count() > 0);
@@ -201,6 +216,7 @@ impl Allocation {
 
     /// The only way in which the CPU reaches GPU memory. `offset` counts from the start of the buffer object.
     pub(crate) fn view_of(&self, offset: usize, len: usize) -> View<'_> {
+        self.note_contents();
         match &self.pages {
             Pages::Mapped(mapping) => View::of(mapping).slice(offset, len),
             Pages::Borrowed(host, start) => host.view().slice(offset - start, len),

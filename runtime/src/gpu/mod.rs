@@ -4,6 +4,7 @@ mod address_space;
 mod batch;
 mod clock;
 mod memory;
+mod notes;
 mod payload;
 mod preamble;
 mod recorder;

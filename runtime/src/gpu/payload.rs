@@ -96,7 +96,7 @@ fn value_of(launch: &Launch, walk: &Walk, value: LaunchValue) -> u32 {
         }
         LaunchValue::Pointer { surface, half } => half_of(pointer_to(launch, surface), half),
         LaunchValue::LocalArgOffset { arg } => {
-            let BoundArg::LocalOffset(offset) = launch.args[usize::from(arg)] else {
+            let BoundArg::Local { offset, .. } = launch.args[usize::from(arg)] else {
                 panic!("argument {arg} is not local")
             };
             offset

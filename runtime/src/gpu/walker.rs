@@ -140,6 +140,7 @@ impl Encoder {
         }
         let lanes_of_last_thread = walk.group_items() - (threads - 1) * kernel.simd;
         let [x, y, z] = &walk.ids;
+        self.batch.notes.extend(super::notes::of_walker(launch, walk));
         self.batch.emit(GpgpuWalker {
             simd_size: (kernel.simd / 8).ilog2(),
             thread_width_max: threads - 1,

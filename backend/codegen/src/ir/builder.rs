@@ -56,7 +56,7 @@ impl<'f> Builder<'f> {
     }
 
     pub fn keep(&mut self, inst: Inst) {
-        self.function[self.block].insts.push(inst);
+        self.function.append(self.block, inst);
     }
 
     /// Appends an operation whose result type follows from its operands.
@@ -191,7 +191,11 @@ impl Function {
             builder.block = block;
             let insts = std::mem::take(&mut builder.function[block].insts);
             let terminator = std::mem::replace(&mut builder.function[block].terminator, Terminator::Return(Vec::new()));
-            insts.into_iter().for_each(|inst| visit(&mut builder, inst));
+            for inst in insts {
+                builder.function.site = inst.site;
+                visit(&mut builder, inst);
+            }
+            builder.function.site = SiteId::NONE;
             builder.end_block(terminator, block);
         }
         builder.substitution.apply(builder.function);

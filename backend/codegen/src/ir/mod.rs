@@ -17,6 +17,7 @@ pub use text::{ParseError, PrintInst, Typed};
 pub use verify::{VerifyError, verify, verify_legal};
 
 use cruller_abi::Signature;
+use cruller_notes::{KernelNotes, SiteId};
 use smallvec::SmallVec;
 
 macro_rules! handle {
@@ -143,11 +144,13 @@ pub struct Inst {
     pub op: Op,
     pub args: SmallVec<[Operand; 3]>,
     pub results: SmallVec<[Value; 2]>,
+    /// No pass may let it bear on the code.
+    pub site: SiteId,
 }
 
 impl Inst {
     pub fn new(op: Op, args: &[Operand], results: &[Value]) -> Self {
-        Self { op, args: SmallVec::from_slice(args), results: SmallVec::from_slice(results) }
+        Self { op, args: SmallVec::from_slice(args), results: SmallVec::from_slice(results), site: SiteId::NONE }
     }
 
     /// How many elements an access reads or writes.
@@ -237,13 +240,15 @@ pub struct Function<I = Inst> {
     /// The type of each value. Values that nothing defines any more may remain.
     pub types: Vec<Type>,
     pub blocks: Vec<Block<I>>,
+    /// What new instructions get.
+    pub site: SiteId,
 }
 
 impl<I> Function<I> {
     pub const ENTRY: BlockId = BlockId(0);
 
     pub fn new(name: impl Into<String>, returns: Vec<Type>) -> Self {
-        Self { name: name.into(), returns, types: Vec::new(), blocks: Vec::new() }
+        Self { name: name.into(), returns, types: Vec::new(), blocks: Vec::new(), site: SiteId::NONE }
     }
 
     pub fn new_value(&mut self, ty: Type) -> Value {
@@ -290,8 +295,13 @@ impl Function {
     /// Appends an instruction with one result.
     pub fn push(&mut self, block: BlockId, op: Op, args: &[Operand], ty: Type) -> Operand {
         let result = self.new_value(ty);
-        self[block].insts.push(Inst::new(op, args, &[result]));
+        self.append(block, Inst::new(op, args, &[result]));
         result.into()
+    }
+
+    pub fn append(&mut self, block: BlockId, inst: Inst) {
+        let site = inst.site.or(self.site);
+        self[block].insts.push(Inst { site, ..inst });
     }
 
     /// Every operand of every instruction and terminator.
@@ -353,4 +363,6 @@ pub struct Unit {
     pub local_bytes: u32,
     /// Private variables of all the functions have constant addresses below this size, which is per lane.
     pub private_bytes: u32,
+    /// What the sites of instructions mean, if notes were asked for.
+    pub notes: Option<KernelNotes>,
 }

@@ -11,6 +11,7 @@ use cruller_abi::{Half, Signature};
 use cruller_isa::Device;
 use cruller_isa::inst::{Condition, Flag, MathFunction, Opcode, Type};
 use cruller_isa::message::Message;
+use cruller_notes::SiteId;
 use smallvec::SmallVec;
 
 /// The most lanes that one instruction on dwords covers. SIMD32 issues everything twice.
@@ -288,12 +289,13 @@ pub struct Inst {
     /// It runs even if nothing uses its results, and keeps its place among memory accesses.
     pub has_effect: bool,
     pub reach: Reach,
+    pub site: SiteId,
 }
 
 impl Inst {
     pub fn new(op: Op, exec: Exec, dsts: &[Arg], srcs: &[Arg]) -> Self {
-        let (dsts, srcs, reach) = (dsts.into(), srcs.into(), Reach::Unknown);
-        Self { op, exec, dsts, srcs, predicate: None, condition: None, saturate: false, has_effect: false, reach }
+        let (dsts, srcs, reach, site) = (dsts.into(), srcs.into(), Reach::Unknown, SiteId::NONE);
+        Self { op, exec, dsts, srcs, predicate: None, condition: None, saturate: false, has_effect: false, reach, site }
     }
 
     pub fn alu(opcode: Opcode, exec: Exec, dst: Arg, srcs: &[Arg]) -> Self {
@@ -301,7 +303,7 @@ impl Inst {
     }
 
     pub fn copying(op: Op) -> Self {
-        Self::new(op, Exec::LANES, &[], &[])
+        Self { site: SiteId::INTERNAL, ..Self::new(op, Exec::LANES, &[], &[]) }
     }
 
     /// `sel` uses its condition up and leaves the flag alone.

@@ -21,6 +21,7 @@ use allocate::Allocation;
 use cruller_abi::protocol::Dump;
 use cruller_abi::{Kernel, KernelStats, Signature};
 use cruller_isa::Device;
+use cruller_notes::KernelNotes;
 use inst::{Op, Routine};
 use interface::Interface;
 use print::Listing;
@@ -146,7 +147,7 @@ fn finish(unit: &Unit, allocated: Allocated, cx: &Compilation) -> Result<Kernel,
         )));
     }
     let private_bytes_per_thread = per_lane as u32 * simd;
-    let assembly = emit::emit(&routines, &allocation, &target, private_bytes_per_thread, cx)?;
+    let (assembly, marks) = emit::emit(&routines, &allocation, &target, private_bytes_per_thread, cx)?;
     cx.dump(&Dump::Asm, &std::fmt::from_fn(|out| out.write_str(&assembly.listing(cx.device))));
 
     let insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
@@ -160,7 +161,15 @@ fn finish(unit: &Unit, allocated: Allocated, cx: &Compilation) -> Result<Kernel,
         spill_bytes: 4 * allocation.slots * simd,
         moves: insts.filter(|inst| is_move(&inst.op)).count() as u32,
     };
+    let noted = |notes| {
+        Box::new(KernelNotes {
+            marks: emit::spread_marks(&marks, &assembly),
+            private_bytes: target.private_bytes,
+            ..notes
+        })
+    };
     Ok(Kernel {
+        notes: unit.notes.clone().map(noted),
         signature: unit.signature.clone(),
         code: assembly.bytes,
         simd,

@@ -75,6 +75,7 @@ fn convert(function: &mut Function, block: BlockId, entries: &mut [usize]) -> Op
         let insts = std::mem::take(&mut function[speculated].insts);
         function[block].insts.extend(insts);
     }
+    function.site = function[block].insts.last().map_or(function.site, |inst| inst.site);
     let mut builder = Builder::new(function, block);
     let joined = builder.select_edge(condition, edges[0], edges[1]);
     entries[joined.target.index()] -= 1;

@@ -6,6 +6,7 @@
 
 use crate::Compilation;
 use crate::ir::*;
+use cruller_notes::SiteId;
 
 const FENCE: Op = Op::Fence { local: true, global: false };
 const LOCK: Access = Access { address: Address::Local, element_bytes: 4, align: 4, volatile: true, block: false };
@@ -26,6 +27,8 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
     for function in &mut unit.functions {
         function.rewrite(|builder, inst| match inst.op {
             Op::Atomic(operation, access) if needs_lock(&inst) => {
+                // Under the lock nothing races, and it is no variable of the source.
+                builder.function.site = SiteId::INTERNAL;
                 let old = locked(builder, lock, |builder| update(builder, operation, access, &inst.args));
                 builder.replace(inst.results[0], old);
             }
@@ -33,7 +36,9 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
         });
     }
     let opening = [(Op::Store(LOCK), &[lock, FREE][..]), (FENCE, &[]), (Op::Barrier, &[])];
-    unit.functions[0].blocks[0].insts.splice(..0, opening.map(|(op, args)| Inst::new(op, args, &[])));
+    unit.functions[0].blocks[0]
+        .insts
+        .splice(..0, opening.map(|(op, args)| Inst { site: SiteId::INTERNAL, ..Inst::new(op, args, &[]) }));
 }
 
 /// In each turn at most one lane gets the lock, and it gives the lock back before the others try again.

@@ -8,6 +8,7 @@ use crate::Compilation;
 use crate::analysis::{Span, Spans, ValueFacts, Writes};
 use crate::ir::*;
 use cruller_abi::Signature;
+use cruller_notes::KernelNotes;
 use rustc_hash::FxHashMap;
 
 /// How many accesses, and how many instructions, an access may move past. This bounds both time and live ranges.
@@ -20,7 +21,7 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
         function.sort_blocks();
         for stores in [false, true] {
             let merges = plan(function, &unit.signature, &writes, stores);
-            apply(function, &merges);
+            apply(function, &merges, unit.notes.as_mut());
         }
     }
 }
@@ -112,7 +113,7 @@ fn gather(accesses: &[Placed], is_free: &mut [bool], signature: &Signature) -> O
     (members.len() > 1).then(|| Merge { anchor: anchor.clone(), members: members.into_iter().cloned().collect() })
 }
 
-fn apply(function: &mut Function, merges: &[Merge]) {
+fn apply(function: &mut Function, merges: &[Merge], mut notes: Option<&mut KernelNotes>) {
     let insts: Vec<&Inst> = function.insts().collect();
     // The merged access and its distance from the anchor's address, or `None` for another member.
     let mut edits: FxHashMap<usize, Option<(Inst, i32)>> = FxHashMap::default();
@@ -123,6 +124,10 @@ fn apply(function: &mut Function, merges: &[Merge]) {
         let (original, operands) = (insts[anchor.position], anchor.span.access.address.operand_count());
         let op = original.op.with_access(|access| Access { align, ..access });
         let mut merged = Inst::new(op, &original.args[..operands], &[]);
+        if let Some(notes) = &mut notes {
+            let part = |member: &Placed| ((member.span.start() - start) as u32, insts[member.position].site);
+            merged.site = notes.sites.merge(members.iter().map(part));
+        }
         for member in members {
             merged.args.extend_from_slice(&insts[member.position].args[operands..]);
             merged.results.extend_from_slice(&insts[member.position].results);

@@ -61,7 +61,7 @@ fn reduce(function: &mut Function) {
             continue;
         };
         for index in 0..function[block].insts.len() {
-            let Inst { op, args, results } = &function[block].insts[index];
+            let Inst { op, args, results, .. } = &function[block].insts[index];
             let (op, &[a, b], &[result]) = (*op, &args[..], &results[..]) else { continue };
             let progression = |operand: Operand| match operand.value().and_then(|value| progressions[value.index()]) {
                 Some(inner @ Progression { header: own, .. }) if own == header => Some(Progression {

@@ -6,6 +6,7 @@
 use crate::Compilation;
 use crate::analysis::ValueFacts;
 use crate::ir::*;
+use cruller_notes::{KernelNotes, SiteId};
 
 pub fn run(unit: &mut Unit, _: &Compilation) {
     for function in &mut unit.functions {
@@ -13,8 +14,8 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
         let facts = ValueFacts::new(function, &unit.signature);
         function.rewrite(|builder, inst| match inst.op {
             op if op.access().is_some_and(|access| access.block) => builder.keep(inst),
-            Op::Load(access) => split_load(builder, &inst, realigned(access, &inst, &facts)),
-            Op::Store(access) => split_store(builder, &inst, realigned(access, &inst, &facts)),
+            Op::Load(access) => split_load(builder, &inst, realigned(access, &inst, &facts), &mut unit.notes),
+            Op::Store(access) => split_store(builder, &inst, realigned(access, &inst, &facts), &mut unit.notes),
             _ => builder.keep(inst),
         });
     }
@@ -31,6 +32,13 @@ struct Piece {
     start: usize,
     access: Access,
     count: usize,
+}
+
+impl Piece {
+    fn site(&self, whole: &Inst, notes: &mut Option<KernelNotes>) -> SiteId {
+        let end = self.start + self.count * usize::from(self.access.element_bytes);
+        notes.as_mut().map_or(whole.site, |notes| notes.sites.cut(whole.site, self.start as u32..end as u32))
+    }
 }
 
 fn pieces(access: Access, elements: usize) -> Vec<Piece> {
@@ -85,10 +93,11 @@ impl Bytes {
     }
 }
 
-fn split_load(builder: &mut Builder, inst: &Inst, access: Access) {
+fn split_load(builder: &mut Builder, inst: &Inst, access: Access, notes: &mut Option<KernelNotes>) {
     let element_bytes = usize::from(access.element_bytes);
     let mut loaded = Bytes::default();
     for piece in pieces(access, inst.results.len()) {
+        builder.function.site = piece.site(inst, notes);
         let size = usize::from(piece.access.element_bytes);
         let offsets = (0..piece.count).map(|index| piece.start + index * size);
         let is_whole_dword = size == 4 && element_bytes == 4;
@@ -104,12 +113,13 @@ fn split_load(builder: &mut Builder, inst: &Inst, access: Access) {
     }
 }
 
-fn split_store(builder: &mut Builder, inst: &Inst, access: Access) {
+fn split_store(builder: &mut Builder, inst: &Inst, access: Access, notes: &mut Option<KernelNotes>) {
     let element_bytes = usize::from(access.element_bytes);
     let elements = &inst.args[access.address.operand_count()..];
     let parts = elements.iter().enumerate().map(|(index, &element)| (element, index * element_bytes, element_bytes));
     let stored = Bytes { parts: parts.collect() };
     for piece in pieces(access, elements.len()) {
+        builder.function.site = piece.site(inst, notes);
         let size = usize::from(piece.access.element_bytes);
         let mut args = builder.displace(access.address, &inst.args, piece.start as i32);
         for offset in (0..piece.count).map(|index| piece.start + index * size) {

@@ -85,7 +85,7 @@ impl Splitter {
             let by_dwords = |access: Access| Access { element_bytes: access.element_bytes.min(4), ..access };
             let op = if inst.op.is_wide_atomic() { inst.op } else { inst.op.with_access(by_dwords) };
             let (args, results) = (self.operands(&inst.args), self.values(&inst.results).collect());
-            return builder.keep(Inst { op, args, results });
+            return builder.keep(Inst { op, args, results, ..inst });
         }
         let result = inst.results[0];
         if let Some(halves) = self.halves[result.index()] {

@@ -127,6 +127,7 @@ impl Plan {
         for inst in old.insts.iter().filter(|inst| wanted(inst)) {
             let args: Vec<_> = inst.args.iter().map(|arg| copy(&copies, arg)).collect();
             let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
+            builder.function.site = inst.site;
             let results = builder.with_results(inst.op, &args, &types);
             copies.extend(inst.results.iter().map(|&result| result.into()).zip(results));
         }

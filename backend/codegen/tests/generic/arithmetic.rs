@@ -99,7 +99,7 @@ fn floats_carries_and_fields_match_rust() {
             assert!(actual == expected || (actual.is_nan() && expected.is_nan()), "{op} {args:x?}");
         }
         for (relation, holds) in RELATIONS.into_iter().zip([x == y, x != y, x < y, x <= y, x > y, x >= y]) {
-            assert_eq!(run(Op::FCompare(relation), Type::F32, Type::Bool)[0], holds.into());
+            assert_eq!(run(Op::FCompare(relation), Type::F32, Type::Bool)[0], u64::from(holds));
         }
         for (op, (low, carry)) in [
             (Op::AddCarry, a.overflowing_add(b)),
@@ -109,7 +109,7 @@ fn floats_carries_and_fields_match_rust() {
             (Op::Extract { offset: 1, bytes: 1, sign: Signed }, (a.to_le_bytes()[1] as i8 as u32, false)),
             (Op::Extract { offset: 2, bytes: 2, sign: Unsigned }, (a >> 16, false)),
         ] {
-            assert_eq!(run(op, Type::I32, Type::I32), [low.into(), carry.into()], "{op} {args:x?}");
+            assert_eq!(run(op, Type::I32, Type::I32), [u64::from(low), u64::from(carry)], "{op} {args:x?}");
         }
     }
 }

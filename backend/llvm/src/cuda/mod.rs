@@ -6,6 +6,8 @@ mod symbols;
 mod variables;
 mod warps;
 
+pub use symbols::spelled;
+
 use crate::llvm::{self, AttributeLoc, Function, Module, Value};
 use cruller_abi::{Arg, ArgKind, GROUP_ITEMS, Signature};
 use cruller_isa::device::Capabilities;
@@ -56,12 +58,14 @@ pub fn note_on(errors: &str) -> &'static str {
     if errors.lines().any(is_of_assembly) { "note: inline PTX assembly is not supported\n" } else { "" }
 }
 
-pub fn adapt(bitcode: &[u8], device: &Capabilities) -> Result<Vec<u8>, String> {
+pub fn adapt(bitcode: &[u8], device: &Capabilities, keeps_lines: bool) -> Result<Vec<u8>, String> {
     let context = Context::create();
     // clang compiles CUDA only for `spirv64`, whose types and address spaces are those of `spir64`.
     let module = Module::from_bitcode_for(&context, bitcode, "spirv64")?.retargeted()?;
     refusals::check(&module, device)?;
-    module.strip_lines();
+    if !keeps_lines {
+        module.strip_lines();
+    }
     let bounded = warps::with_small_blocks(&module);
     for (kernel, alias) in module.kernels().zip(symbols::name_kernels(&module)) {
         module.set_text_attribute(kernel, KERNEL, &alias);

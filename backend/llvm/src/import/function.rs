@@ -1,5 +1,6 @@
 //! One function: its blocks, its constants and the instructions that only move scalars about.
 
+use super::notes::Noter;
 use super::variables::{Location, UnitVariables};
 use super::{layout, unsupported};
 use crate::llvm::{self, Block, Builder, Function, Module, Opcode, Value, block_instructions};
@@ -60,7 +61,7 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
         })
     }
 
-    pub fn run(mut self) -> Result<ir::Function, String> {
+    pub fn run(mut self, mut noter: Option<&mut Noter<'_, 'c>>) -> Result<ir::Function, String> {
         let order = llvm::blocks_in_order(self.source);
         for &block in &order {
             let id = self.target.new_block();
@@ -86,12 +87,18 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
             self.current = self.blocks[&block];
             let terminator = llvm::terminator(block);
             for inst in block_instructions(block).filter(|&inst| !inst.is(Opcode::LLVMPHI) && inst != terminator) {
+                if let Some(noter) = &mut noter {
+                    self.target.site = noter.site(inst, self.target.site, self.signature);
+                }
                 let parts = self.operation(inst)?;
                 self.values.insert(inst, parts);
             }
+            if let Some(noter) = &mut noter {
+                self.target.site = noter.site(terminator, self.target.site, self.signature);
+            }
             self.target[self.blocks[&block]].terminator = self.terminator(block, terminator)?;
         }
-        Ok(self.target)
+        Ok(ir::Function { site: Default::default(), ..self.target })
     }
 
     fn add_parameters(&mut self, block: BlockId, value: Value<'c>) -> Result<(), String> {
@@ -158,7 +165,7 @@ impl<'a, 'p, 'c> Importer<'a, 'p, 'c> {
 
     pub fn emit_many(&mut self, op: Op, args: &[Operand], types: &[Type]) -> Parts {
         let results = self.new_values(types);
-        self.target[self.current].insts.push(ir::Inst::new(op, args, &results));
+        self.target.append(self.current, ir::Inst::new(op, args, &results));
         results.into_iter().map(Operand::from).collect()
     }
 

@@ -1,11 +1,13 @@
 //! Gives every variable a constant address: in the program's data, in a kernel's local memory or in a lane's frame.
 
+use super::notes::source_name;
 use super::{layout, unsupported};
 use crate::call_graph::CallGraph;
 use crate::llvm::{Builder, Function, Module, Opcode, Value, instructions};
 use crate::passes::Offset;
 use cruller_abi::ProgramData;
 use cruller_codegen::ir::Space;
+use cruller_notes::{Area, Variable};
 use rustc_hash::FxHashMap;
 
 /// For each of the three kinds of memory. It keeps offsets in 32 bits; a device's own limits are lower.
@@ -157,6 +159,25 @@ impl<'p, 'c> UnitVariables<'p, 'c> {
             }
         }
         Ok(this)
+    }
+
+    /// Every variable that has a place. The library's scratch has no value.
+    pub fn describe(&self, module: &Module<'c>) -> Vec<(Option<Value<'c>>, Variable)> {
+        let areas =
+            [(Area::Program, &self.program.offsets), (Area::Local, &self.local), (Area::Private, &self.private)];
+        let placed = areas.into_iter().flat_map(|(area, offsets)| {
+            offsets.iter().map(move |(&value, &offset)| {
+                let bytes = match area {
+                    Area::Private => module.size_of(value.allocated_type()) * value.operand(0).unsigned().unwrap_or(1),
+                    _ => module.size_of(value.value_type()),
+                };
+                (Some(value), Variable { name: source_name(value), area, offset, bytes: bytes as u32 })
+            })
+        });
+        let scratch = self.scratch.iter().map(|(&bytes, &offset)| {
+            (None, Variable { name: String::new(), area: Area::Local, offset, bytes: bytes as u32 })
+        });
+        placed.chain(scratch).collect()
     }
 
     pub fn private_offset(&self, alloca: Value<'c>) -> u32 {

@@ -9,6 +9,7 @@ mod annotations;
 mod builder;
 mod flow;
 mod foreign;
+mod lines;
 mod link;
 mod module;
 mod types;
@@ -23,6 +24,7 @@ pub use inkwell::llvm_sys::{
     LLVMRealPredicate as FloatPredicate, LLVMTypeKind as TypeKind, LLVMValueKind as ValueKind,
 };
 pub use inkwell::values::FunctionValue as Function;
+pub use lines::Position;
 pub use module::Module;
 pub use types::Type;
 pub use value::Value;

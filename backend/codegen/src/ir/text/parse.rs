@@ -271,7 +271,8 @@ impl std::str::FromStr for Unit {
         let lines = (1..).zip(text.split('\n')).map(|(number, line)| Line { number, rest: line.trim() });
         let lines: Vec<_> = lines.filter(|line| !line.at_end()).collect();
         let is_heading = |line: &Line| line.peek_word() == "function";
-        let mut unit = Unit { signature: Signature::default(), functions: vec![], local_bytes: 0, private_bytes: 0 };
+        let mut unit =
+            Unit { signature: Signature::default(), functions: vec![], local_bytes: 0, private_bytes: 0, notes: None };
         for part in lines.chunk_by(|_, next| !is_heading(next)) {
             if is_heading(&part[0]) {
                 unit.functions.push(FunctionParser::parse(part[0], &part[1..])?);

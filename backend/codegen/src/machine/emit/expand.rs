@@ -6,6 +6,7 @@ use crate::machine::inst::{Arg, Exec, GROUP_LANES, Inst, Location, Op, Place, Ro
 use cruller_abi::{Half, Surface};
 use cruller_isa::inst::{self as hw, Descriptor, Dst, Flag, GRF_BYTES, Instruction, Opcode, Reg, Src, Type};
 use cruller_isa::message::{Access, ImageMessage, Message, Space};
+use cruller_notes::Mark;
 
 /// The channels of one hardware instruction.
 #[derive(Clone, Copy)]
@@ -34,6 +35,10 @@ pub struct Expander<'a> {
     pub routine: &'a Routine<'a>,
     pub frame: &'a Frame,
     pub out: Vec<Instruction>,
+    /// For each of those, as far as they have been marked.
+    pub marks: Vec<Mark>,
+    /// A fence without an instruction has come since the last one.
+    pub follows_fence: bool,
 }
 
 impl Expander<'_> {

@@ -8,9 +8,10 @@ use crate::ir::FunctionId;
 use crate::machine::inst::Predicate;
 use cruller_isa::inst::{Detail, Dst, Instruction, Opcode, Reg, Src, Type};
 use cruller_isa::{Device, DistanceLoad, NATIVE_BYTES};
+use cruller_notes::{Mark, SiteId};
 
 pub enum Node {
-    Code(Vec<Instruction>),
+    Code(Vec<Instruction>, Vec<Mark>),
     /// It keeps what is asked of its arms, since a kernel with many exits nests thousands deep.
     If {
         predicate: Predicate,
@@ -28,7 +29,7 @@ pub enum Node {
         predicate: Option<Predicate>,
         divergent: bool,
     },
-    Call(FunctionId),
+    Call(FunctionId, SiteId),
 }
 
 impl Node {
@@ -40,10 +41,10 @@ impl Node {
     /// The most instructions that it can become.
     fn size(&self) -> usize {
         match self {
-            Node::Code(code) => code.len(),
+            Node::Code(code, _) => code.len(),
             Node::If { size, .. } => *size,
             Node::Loop { body, .. } => 2 + size(body),
-            Node::Break { .. } | Node::Call(_) => 2,
+            Node::Break { .. } | Node::Call(..) => 2,
         }
     }
 
@@ -52,7 +53,7 @@ impl Node {
         match self {
             Node::If { loses_lanes, .. } => *loses_lanes,
             Node::Break { divergent, .. } => *divergent,
-            Node::Code(_) | Node::Loop { .. } | Node::Call(_) => false,
+            Node::Code(..) | Node::Loop { .. } | Node::Call(..) => false,
         }
     }
 }
@@ -90,6 +91,8 @@ pub struct Layout<'a> {
     bodies: &'a [Body],
     calls_are_far: bool,
     instructions: Vec<Instruction>,
+    /// For each instruction up to the last that has one.
+    marks: Vec<Mark>,
     /// Function `n` starts at label `2n` and returns at label `2n + 1`.
     labels: Vec<usize>,
     /// The instruction that loads a distance, and the labels of the jump and of its target.
@@ -100,7 +103,12 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     /// Branch targets in the result are instruction indices.
-    pub fn of(bodies: &'a [Body], device: Device, simd: u8, force_far: bool) -> (Vec<Instruction>, Vec<DistanceLoad>) {
+    pub fn of(
+        bodies: &'a [Body],
+        device: Device,
+        simd: u8,
+        force_far: bool,
+    ) -> (Vec<Instruction>, Vec<DistanceLoad>, Vec<Mark>) {
         const FORCED_REACH: usize = 12;
         let branch_bytes = (1usize << (device.branch_bits - 1)) * usize::from(device.branch_unit);
         let reach = if force_far { FORCED_REACH } else { branch_bytes / NATIVE_BYTES - 2 };
@@ -112,6 +120,7 @@ impl<'a> Layout<'a> {
             bodies,
             calls_are_far: total > reach,
             instructions: Vec::with_capacity(total),
+            marks: Vec::with_capacity(total),
             labels: vec![0; 2 * bodies.len()],
             distances: Vec::new(),
             displaced: Vec::new(),
@@ -137,7 +146,8 @@ impl<'a> Layout<'a> {
             layout.jump(None, back, true);
         }
 
-        let Self { mut instructions, labels, distances, .. } = layout;
+        let Self { mut instructions, labels, distances, mut marks, .. } = layout;
+        marks.resize(instructions.len(), Mark::default());
         for instruction in &mut instructions {
             if let Detail::Branch(branch) = &mut instruction.detail {
                 (branch.jip, branch.uip) = (labels[branch.jip as usize] as i32, labels[branch.uip as usize] as i32);
@@ -148,7 +158,12 @@ impl<'a> Layout<'a> {
             jump: labels[jump.0],
             target: labels[target.0],
         };
-        (instructions, distances.into_iter().map(load).collect())
+        (instructions, distances.into_iter().map(load).collect(), marks)
+    }
+
+    fn mark_next(&mut self, marks: &[Mark]) {
+        self.marks.resize(self.instructions.len(), Mark::default());
+        self.marks.extend(marks);
     }
 
     fn label(&mut self) -> Label {
@@ -213,7 +228,10 @@ impl<'a> Layout<'a> {
         // Small kernels need no measuring.
         let far = self.calls_are_far && node.size() > self.reach;
         match *node {
-            Node::Code(ref code) => self.instructions.extend(code),
+            Node::Code(ref code, ref marks) => {
+                self.mark_next(marks);
+                self.instructions.extend(code);
+            }
             Node::If { predicate, divergent: true, ref then, ref otherwise, .. } => {
                 let inside = Scope { squeezed: scope.squeezed || far, ..scope };
                 let (at_else, after_else, endif, past) = (self.label(), self.label(), self.label(), self.label());
@@ -263,7 +281,8 @@ impl<'a> Layout<'a> {
             }
             Node::Break { predicate, divergent: false } => self.jump(predicate, scope.loop_end, scope.loop_is_far),
             // A subroutine is nested too, so the lanes that enter it return together and a plain jump will do.
-            Node::Call(callee) => {
+            Node::Call(callee, site) => {
+                self.mark_next(&[Mark { site, ..Mark::default() }]);
                 let way_back = self.bodies[callee.index()].way_back.expect("a callee is a subroutine");
                 let back = self.label();
                 self.distances.push((self.instructions.len(), Label(2 * callee.index() + 1), back));

@@ -12,6 +12,7 @@ use crate::flow::Region;
 use crate::ir::BlockId;
 use crate::{Compilation, CompileError};
 use cruller_isa::{AssembleError, Assembly, assemble, rules};
+use cruller_notes::{CODE_UNIT, Mark, SiteId};
 use expand::Expander;
 use layout::{Body, Layout, Node};
 
@@ -21,14 +22,16 @@ pub fn emit(
     target: &Target,
     private_bytes_per_thread: u32,
     cx: &Compilation,
-) -> Result<Assembly, CompileError> {
+) -> Result<(Assembly, Vec<Mark>), CompileError> {
     let body = |(index, routine): (usize, &Routine)| {
         let frame = &allocation.frames.each[index];
-        let mut expander = Expander { target, allocation, routine, frame, out: Vec::new() };
+        let (out, marks, follows_fence) = Default::default();
+        let mut expander = Expander { target, allocation, routine, frame, out, marks, follows_fence };
         let mut nodes = Vec::new();
         if index == 0 {
             expander.keep_denormals(routines);
             expander.start_thread(private_bytes_per_thread, target.interface.uses_local_memory);
+            expander.mark(SiteId::NONE);
         }
         expander.regions(&routine.structure.regions, &mut nodes);
         if index == 0 {
@@ -38,7 +41,7 @@ pub fn emit(
         Body { nodes, way_back: (index > 0).then_some(allocation.partition.scalars + 4 * frame.first_scalar) }
     };
     let bodies: Vec<Body> = routines.iter().enumerate().map(body).collect();
-    let (instructions, distances) = Layout::of(&bodies, cx.device, target.simd, cx.debug.far_jumps);
+    let (instructions, distances, marks) = Layout::of(&bodies, cx.device, target.simd, cx.debug.far_jumps);
     let assembly =
         assemble(cx.device, &instructions, &distances, !cx.debug.no_compact).map_err(|error| match error {
             AssembleError::OutOfRange { .. } => {
@@ -50,7 +53,13 @@ pub fn emit(
         let text = assembly.instructions[violation.index].display(cx.device);
         CompileError::Internal(format!("`{text}` breaks the rule that {}", violation.rule.text))
     })?;
-    Ok(assembly)
+    Ok((assembly, marks))
+}
+
+/// From a mark for each instruction to one for each unit of the code.
+pub fn spread_marks(marks: &[Mark], assembly: &Assembly) -> Vec<Mark> {
+    let units = assembly.offsets.windows(2).map(|span| (span[1] - span[0]) as usize / CODE_UNIT);
+    marks.iter().zip(units).flat_map(|(&mark, units)| std::iter::repeat_n(mark, units)).collect()
 }
 
 /// A bit for each flag that some block writes last without reading it.
@@ -72,9 +81,25 @@ fn unread_flags(routines: &[Routine]) -> u8 {
 }
 
 impl Expander<'_> {
+    /// Marks the instructions that have no mark yet.
+    fn mark(&mut self, site: SiteId) {
+        while self.marks.len() < self.out.len() {
+            let follows_fence = std::mem::take(&mut self.follows_fence);
+            self.marks.push(Mark { site, follows_fence, precedes_fence: false });
+        }
+    }
+
+    fn mark_fence(&mut self) {
+        match self.marks.last_mut() {
+            Some(last) => last.precedes_fence = true,
+            None => self.follows_fence = true,
+        }
+    }
+
     fn flush(&mut self, nodes: &mut Vec<Node>) {
+        self.mark(SiteId::NONE);
         if !self.out.is_empty() {
-            nodes.push(Node::Code(std::mem::take(&mut self.out)));
+            nodes.push(Node::Code(std::mem::take(&mut self.out), std::mem::take(&mut self.marks)));
         }
     }
 
@@ -98,9 +123,12 @@ impl Expander<'_> {
                     for inst in &self.routine.function[block].insts {
                         if let Op::Call(callee) = inst.op {
                             self.flush(nodes);
-                            nodes.push(Node::Call(callee));
+                            nodes.push(Node::Call(callee, inst.site));
+                        } else if inst.op == Op::KeepLocalOrder {
+                            self.mark_fence();
                         } else {
                             self.expand(inst);
+                            self.mark(inst.site);
                         }
                     }
                     self.flush(nodes);

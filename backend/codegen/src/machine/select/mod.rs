@@ -194,7 +194,9 @@ impl<'a> Selector<'a, '_> {
         self.block = id;
         self.forget_temporaries();
         for inst in &block.insts {
+            let first = self.insts.len();
             self.select_inst(inst);
+            self.attribute(first, Some(inst));
             self.position += 1;
         }
         self.pack_early();
@@ -203,7 +205,9 @@ impl<'a> Selector<'a, '_> {
             Terminator::Branch(condition, edges) => {
                 self.prepare_empty_arms(edges);
                 let exec = if self.routine.uniformity.diverges(id) { Exec::LANES } else { Exec::SCALAR };
+                let first = self.insts.len();
                 self.routine.predicates[id.index()] = Some(self.predicate(*condition, exec));
+                self.attribute(first, condition.value().and_then(|it| Some(self.usage[it.index()].definition?.1)));
                 Terminator::Branch(Operand::Undef(ir::Type::Bool), edges.clone())
             }
             Terminator::Return(values) => {
@@ -212,6 +216,12 @@ impl<'a> Selector<'a, '_> {
         };
         let insts = std::mem::take(&mut self.insts);
         self.routine.function.blocks.push(Block { params: block.params.clone(), insts, terminator });
+    }
+
+    /// Gives the instructions from `first` on the site of the one that they were selected for.
+    fn attribute(&mut self, first: usize, source: Option<&ir::Inst>) {
+        let site = source.map(|source| source.site).unwrap_or_default();
+        self.insts.iter_mut().skip(first).for_each(|inst| inst.site = site);
     }
 
     fn forget_temporaries(&mut self) {

@@ -4,6 +4,7 @@
 use crate::analysis::{Facts, ValueFacts};
 use crate::ir::*;
 use cruller_abi::Signature;
+use cruller_notes::SiteId;
 use rustc_hash::FxHashMap;
 
 /// Fills the places of the operands that an operation does not have.
@@ -56,6 +57,7 @@ impl Simplifier<'_> {
         self.function[block].insts.reserve(insts.len());
         for mut inst in insts {
             inst.args.iter_mut().for_each(|arg| *arg = substitution.resolve(*arg));
+            self.function.site = inst.site;
             match inst.results[..] {
                 [result] if inst.op.is_pure() => {
                     substitution.insert(result, self.emit(inst.op, &inst.args, self.type_of(result.into())));
@@ -74,6 +76,7 @@ impl Simplifier<'_> {
                 _ => self.function[block].insts.push(inst),
             }
         }
+        self.function.site = SiteId::NONE;
         self.function[block].terminator.operands_mut().for_each(|arg| *arg = substitution.resolve(*arg));
     }
 
@@ -83,7 +86,7 @@ impl Simplifier<'_> {
         let shuffled = self.function.new_value(Type::I32);
         self.facts.push(shuffled, Facts::unknown(Type::I32));
         self.expressions.push(None);
-        self.function[self.block].insts.push(Inst::new(Op::SubGroup(SubGroupOp::Shuffle), &[whole, lane], &[shuffled]));
+        self.function.append(self.block, Inst::new(Op::SubGroup(SubGroupOp::Shuffle), &[whole, lane], &[shuffled]));
         self.emit(field, &[shuffled.into()], Type::I32)
     }
 
@@ -161,7 +164,7 @@ impl Simplifier<'_> {
             self.expressions.push(Some(expression).filter(|_| results.len() == 1));
             inst.results.push(value);
         }
-        self.function[self.block].insts.push(inst);
+        self.function.append(self.block, inst);
         fresh.0
     }
 }
