@@ -4,6 +4,7 @@ mod compile;
 mod disasm;
 mod doctor;
 mod features;
+mod observed;
 mod replay;
 mod run;
 mod witness;

@@ -16,6 +16,8 @@ use cruller_isa::Device;
 use cruller_isa::device::{Generation, Platform};
 use cruller_sim::Options;
 
+use crate::observed::Observers;
+
 const DEVICE_VARIABLE: &str = "CRULLER_DEVICE";
 const INTEL_ICD: &str = "/etc/OpenCL/vendors/intel.icd";
 const PRELOAD_LIBRARY: &str = "libcruller_preload.so";
@@ -38,6 +40,14 @@ pub struct Arguments {
     /// interleaves walkers, groups and threads by the seed. This is several times slower
     #[arg(long, value_name = "SEED", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     strict: Option<u64>,
+    /// Report out-of-bounds accesses, uses of uninitialised values, races and divergent barriers, by source line. The
+    /// status is then 1 if there were any. It runs on the model
+    #[arg(long, conflicts_with = "strict")]
+    check: bool,
+    /// List what each kernel executed on the model and its hottest lines, and write a Chrome trace of the queues
+    #[arg(long, value_name = "TRACE", num_args = 0..=1, require_equals = true, conflicts_with = "strict",
+        default_missing_value = "cruller-trace.json")]
+    profile: Option<PathBuf>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -61,12 +71,18 @@ impl Driver {
     }
 }
 
-/// Becomes the program, so that its signals and its status are the caller's to see. Returns only if it cannot start.
+/// Becomes the program, so that its signals and its status are the caller's to see. Returns only if it cannot start,
+/// or is observed.
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (program, rest) = arguments.command.split_first().context("no command")?;
+    let is_observed = arguments.check || arguments.profile.is_some();
+    ensure!(
+        !is_observed || arguments.driver == Driver::Cruller,
+        "--check and --profile take no other --driver: lines and bounds do not travel through system calls"
+    );
     let model = match arguments.device {
         Some(device) => Some(device),
-        None => default_model(arguments.driver)?,
+        None => default_model(arguments.driver != Driver::Cruller || is_observed)?,
     };
     let mut command = Command::new(program);
     configure(command.args(rest), arguments.driver, model, arguments.stats.as_deref())?;
@@ -75,7 +91,16 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         command.env(Options::FORMS_VARIABLE, arguments.driver.forms_in(&path::absolute(directory)?));
     }
     command.envs(arguments.strict.map(|seed| (Options::STRICT_VARIABLE, seed.to_string())));
-    let error = command.exec();
+    let error = match is_observed {
+        true => {
+            let observers = Observers::new(&mut command, arguments.check, arguments.profile)?;
+            match command.spawn() {
+                Ok(child) => return observers.follow(child),
+                Err(error) => error,
+            }
+        }
+        false => command.exec(),
+    };
     eprintln!("cruller: cannot run {}: {error}", program.display());
     // The statuses of a shell.
     Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }))
@@ -87,12 +112,12 @@ pub fn model_in_environment() -> Result<Option<Device>> {
 }
 
 /// `None` stands for the real GPU.
-fn default_model(driver: Driver) -> Result<Option<Device>> {
+fn default_model(needs_model: bool) -> Result<Option<Device>> {
     if let Some(device) = model_in_environment()? {
         return Ok(Some(device));
     }
     let is_supported = |node| Gpu::new(Arc::new(node)).pci_id().is_ok_and(|id| Device::from_pci_id(id).is_some());
-    if driver != Driver::Cruller {
+    if needs_model {
         eprintln!("cruller: using the skl model");
     } else if RenderNode::discover().into_iter().any(is_supported) {
         return Ok(None);

@@ -2,7 +2,8 @@
 //!
 //! A [`Model`] stands where a render node would. `i915` answers its ioctls and queues submissions for `engine`, whose
 //! thread hands each to `streamer`; that runs the batch's commands and gives each walker to [`eu`]. The model knows
-//! only the bytes submitted, and treats anything illegal or unknown as a GPU hang.
+//! only the bytes submitted, and treats anything illegal or unknown as a GPU hang. Notes that come with a batch go to
+//! observers alone.
 
 mod engine;
 pub mod eu;

@@ -12,6 +12,9 @@ pub struct Options {
     pub stats: Option<PathBuf>,
     /// A file to which each new form of instruction, message and state is appended.
     pub forms: Option<PathBuf>,
+    /// Journals, for the observers of `cruller run --check` and `--profile`.
+    pub check: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
     pub rules: Rules,
     /// The seed of the strict mode, which delays writes, tracks caches and interleaves walkers, groups and threads.
     pub strict: Option<u64>,
@@ -81,6 +84,8 @@ impl Options {
             strict: strict.map(|text| text.parse().map_err(|_| no_seed(text))).transpose()?,
             stats: path(Self::STATS_VARIABLE),
             forms: path(Self::FORMS_VARIABLE),
+            check: path(cruller_notes::CHECK_VARIABLE),
+            profile: path(cruller_notes::PROFILE_VARIABLE),
             rules: if is_set(Self::RULES_VARIABLE, "common") { Rules::Common } else { Rules::All },
             skips_kernels: is_set(Self::EUS_VARIABLE, "off"),
             eus_per_subslice: env::var(Self::EUS_VARIABLE).ok().and_then(|text| text.parse().ok()),

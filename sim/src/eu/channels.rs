@@ -73,6 +73,11 @@ impl Channels {
         }
     }
 
+    /// The flag of each channel that has a predicate, before it is inverted.
+    pub fn tested_flags(&self, registers: &Registers) -> u32 {
+        self.own_predicate(registers) ^ self.inverted
+    }
+
     pub fn combines_flags(&self) -> bool {
         self.control != PredicateControl::Normal
     }

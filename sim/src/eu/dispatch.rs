@@ -210,6 +210,7 @@ impl<'a> Dispatch<'a> {
             barrier: Barrier::new(walker.barrier_enable.then_some(barrier_id), threads.len()),
             order: seed >> 40,
             watcher: bus.watcher,
+            observer: self.control.observer,
             scoreboards: if self.control.is_timed { vec![Scoreboard::default(); threads.len()] } else { Vec::new() },
         }
     }

@@ -6,7 +6,7 @@ use cruller_isa::inst::{Detail, Instruction, Opcode, Place, Reg, Src};
 use super::channels::Channels;
 use super::group::Group;
 use super::lanes::CodeOffset;
-use super::thread::{Thread, layout};
+use super::thread::{Registers, Thread, layout};
 use super::violation::{Outcome, Violation, require};
 
 #[derive(Debug)]
@@ -119,6 +119,13 @@ impl Branch {
         let predicate = self.channels.predicate(&thread.registers);
         let passing = if when { predicate } else { !predicate & self.channels.all };
         if self.uniform { (passing & 1).wrapping_neg() } else { passing << self.channels.first_lane }
+    }
+
+    /// The active lanes whose way hangs on a flag that is set in `flags`.
+    pub fn lanes_that_test(&self, flags: &Registers, thread: &Thread) -> u32 {
+        let tested = self.channels.tested_flags(flags);
+        thread.lanes.active
+            & if self.uniform { (tested & 1).wrapping_neg() } else { tested << self.channels.first_lane }
     }
 
     /// Where the thread goes when it has a choice: on, if any lane is there.

@@ -1,15 +1,19 @@
 //! One work-group: what its threads share, and how they take turns on one host thread.
 
+use std::sync::Mutex;
+
 use super::barrier::Barrier;
 use super::code::{Block, Code, Exit, Kernel};
 use super::dispatch::{Tally, Watch};
 use super::lanes::CodeOffset;
+use super::observe::{Next, Observer};
 use super::port::{Images, Send, Surfaces, Target};
 use super::strict::Watcher;
 use super::thread::{Status, Thread, layout};
 use super::timing::{Cost, Load, Scoreboard, Traffic};
 use super::violation::Violation;
 use super::walker::{Stop, Walker};
+use crate::engine::lock;
 
 /// Instructions that a thread runs before the next has its turn, so that one may spin on what another writes.
 const SLICE: u64 = 4096;
@@ -29,6 +33,7 @@ pub struct Group<'a> {
     /// Picks the thread that goes first, and the direction in which turns pass.
     pub order: u64,
     pub watcher: Option<&'a Watcher<'a>>,
+    pub observer: Option<&'a Mutex<Observer>>,
     /// For each thread, if the walker is timed.
     pub scoreboards: Vec<Scoreboard>,
 }
@@ -62,6 +67,7 @@ impl Group<'_> {
         let stride = if self.order & 1 == 0 { 1 } else { count - 1 };
         let mut index = (self.order >> 1) as usize % count;
         let mut idle_turns = 0;
+        self.observer.inspect(|observer| lock(observer).start_group(self, count));
         while idle_turns < count {
             if self.wake(&mut threads[index]) {
                 self.take_turn(kernel, threads, index, watch, tally)?;
@@ -72,6 +78,7 @@ impl Group<'_> {
             index += stride;
             index -= if index >= count { count } else { 0 };
         }
+        self.observer.inspect(|observer| lock(observer).end_group(self, threads));
         self.finish(threads, watch, tally)
     }
 
@@ -132,7 +139,7 @@ impl Group<'_> {
         tally: &mut Tally,
     ) -> Result<(), Blame> {
         let end = tally.stats.instructions + SLICE;
-        let is_observed = self.watcher.is_some() || !self.scoreboards.is_empty();
+        let is_observed = self.watcher.is_some() || self.observer.is_some() || !self.scoreboards.is_empty();
         let mut came_from = thread.ip;
         while thread.status == Status::Running && tally.stats.instructions < end {
             let Some(block) = kernel.block(&self.code, thread.ip) else {
@@ -165,11 +172,15 @@ impl Group<'_> {
         if thread.steps_done == 0 && self.scoreboards.is_empty() {
             thread.clock += block.stats.cycles;
         }
+        let mut observer = self.observer.map(lock);
         let mut behind = block.steps[..thread.steps_done].last().map_or(thread.ip, |step| step.offset);
         for (step, cost) in block.steps.iter().zip(&block.costs).skip(thread.steps_done) {
             thread.lanes.arrive_in(behind..step.offset + 1);
             behind = step.offset;
-            self.observe(cost, step.send(), thread, index, load);
+            let cycles = self.observe(cost, step.send(), thread, index, load);
+            if let Some(observer) = &mut observer {
+                observer.see(Next::Step(step), step.offset, cycles, (self, thread, index));
+            }
             step.run(thread, self).map_err(|violation| (step.offset, violation))?;
             thread.steps_done += 1;
             if self.watcher.is_some() && step.send().is_some() {
@@ -178,18 +189,25 @@ impl Group<'_> {
         }
         thread.lanes.arrive_in(behind..block.exit_offset);
         thread.steps_done = 0;
-        self.observe(&block.costs[block.steps.len()], None, thread, index, load);
+        let cycles = self.observe(&block.costs[block.steps.len()], None, thread, index, load);
+        if let Some(observer) = &mut observer {
+            thread.lanes.arrive(block.exit_offset);
+            observer.see(Next::Exit(&block.exit), block.exit_offset, cycles, (self, thread, index));
+        }
         Ok(true)
     }
 
+    /// Returns the cycles that it takes to issue the instruction.
     #[inline]
-    fn observe(&mut self, cost: &Cost, send: Option<&Send>, thread: &mut Thread, index: usize, load: &mut Load) {
+    fn observe(&mut self, cost: &Cost, send: Option<&Send>, thread: &mut Thread, index: usize, load: &mut Load) -> u64 {
+        let before = thread.clock;
         self.watcher.inspect(|watcher| watcher.await_fences(thread, cost, self.slm.window()));
         if let Some(scoreboard) = self.scoreboards.get_mut(index) {
             let traffic = send.map_or_else(Traffic::default, |send| Traffic::of(send, thread));
             thread.clock = scoreboard.issue(thread.clock, cost, traffic.cycles());
             load.add_instruction(cost, traffic);
         }
+        thread.clock - before
     }
 
     #[inline(always)]

@@ -2,7 +2,8 @@
 //!
 //! `dispatch` starts the threads of each group and `group` gives them turns. They run the blocks that `code` decodes:
 //! `alu` defines what an instruction computes, `flow` where lanes go, and `port` what a message does. `tuned` holds
-//! faster handlers for the common cases, which must give the same bits. `timing` and `strict` observe them on request.
+//! faster handlers for the common cases, which must give the same bits. `timing`, `strict` and `observe` watch them on
+//! request.
 
 mod address_space;
 mod alu;
@@ -16,6 +17,7 @@ mod group;
 mod host_float;
 mod junk;
 mod lanes;
+mod observe;
 mod port;
 mod strict;
 #[cfg(test)]
@@ -31,6 +33,7 @@ use std::sync::{Mutex, OnceLock};
 pub use address_space::{AccessError, AddressSpace};
 use code::{Code, Handling, Kernel, KernelCache};
 use dispatch::{Dispatch, Tally, Watch};
+pub use observe::Observer;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use strict::{Cache, Caches, Freshness};
 use tuned::Tier;
@@ -59,7 +62,7 @@ impl ExecutionUnits {
 
     fn run_at(&self, tier: Tier, walker: &Walker, memory: &AddressSpace, control: &Control) -> Result<Stats, Stop> {
         let (dispatch, kernel) = self.prepare(tier, walker, memory, control)?;
-        let pool = if dispatch.max_workers() == 1 { None } else { self.pool() };
+        let pool = if dispatch.max_workers() == 1 || control.observer.is_some() { None } else { self.pool() };
         let tally = share_groups(&dispatch, &kernel, &Watch::new(control), pool)?;
         Ok(self.conclude(walker, kernel, tally, control))
     }

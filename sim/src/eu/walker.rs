@@ -1,5 +1,6 @@
 //! What the command streamer hands to the EUs, and what comes back.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
@@ -7,6 +8,7 @@ use cruller_isa::Device;
 use cruller_isa::commands::{AddressMode, Filter};
 use cruller_isa::image::ImageLayout;
 
+use super::observe::Observer;
 use super::strict::Freshness;
 
 /// One GPGPU_WALKER with the state it runs under, as plain data.
@@ -134,6 +136,8 @@ pub struct Control<'a> {
     pub seed: u64,
     /// Hears of the code that threads have reached, once the walker has ended well.
     pub forms: Option<&'a crate::forms::Forms>,
+    /// Sees each instruction. Groups then run one after another.
+    pub observer: Option<&'a Mutex<Observer>>,
 }
 
 /// Estimated cycles, past which the walker ends with [`Stop::OverBudget`].

@@ -80,7 +80,8 @@ impl Model {
         let (priority, claims) = (context.priority.load(Ordering::Relaxed), list.iter().map(Listed::claim).collect());
         let terms = Terms { context: Arc::as_ptr(&context).addr(), priority, claims, fences };
         let objects: Vec<_> = list.into_iter().map(|listed| listed.object).collect();
-        let (batch, must_hang) = (Batch { memory, start, unprivileged }, self.saboteur.hangs_this_batch());
+        let notes = cruller_notes::take_offered().into_iter().map(Arc::new).collect();
+        let (batch, must_hang) = (Batch { memory, start, unprivileged, notes }, self.saboteur.hangs_this_batch());
         let sequence = self.engine.submit(Job { context, must_hang, batch, _pages: Box::new(objects) }, terms);
         signalled.iter().for_each(|object| *lock(object) = Some(sequence));
         Ok(())

@@ -3,15 +3,18 @@
 //! A walker runs to its end at once. In the strict mode it waits for the next stall, and overlaps with its neighbours.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cruller_isa::commands::{GpgpuWalker, InterfaceDescriptor};
 use cruller_isa::device::Generation::{Gen9, Gen11};
+use cruller_notes::WalkerNotes;
 
 use super::heaps::Heap;
 use super::images::Bindings;
 use super::{Halt, Run};
 use crate::Rules;
+use crate::engine::lock;
 use crate::eu::{Budget, Control, Freshness, Scratch, Stats, Stop, Surface, Walker};
 
 /// Work that cannot be preempted is reset once it has missed a heartbeat (Linux `Kconfig.profile`).
@@ -61,10 +64,12 @@ impl Run<'_> {
     pub(super) fn finish_walkers(&mut self) -> Result<(), Halt> {
         let launches = std::mem::take(&mut self.launches);
         for set in launches.rchunks(OVERLAPPING_WALKERS) {
+            let notes = self.notes.next().cloned();
             let bindings: Vec<_> = set.iter().map(|launch| Bindings::new(self, launch)).collect();
             let tables: Vec<_> = bindings.iter().map(|bindings| |index| bindings.surface(index)).collect();
             let walker = |at: usize| self.walker(&set[at], &tables[at], &bindings[at]);
-            let stats = self.execute_walkers(set, &(0..set.len()).map(walker).collect::<Result<Vec<_>, _>>()?)?;
+            let stats =
+                self.execute_walkers(set, notes, &(0..set.len()).map(walker).collect::<Result<Vec<_>, _>>()?)?;
             let written_images: Vec<_> = bindings.into_iter().flat_map(Bindings::into_written).collect();
             self.flushes.images_written(written_images);
             for (launch, stats) in set.iter().zip(stats) {
@@ -77,13 +82,25 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn execute_walkers(&self, launches: &[Launch], walkers: &[Walker]) -> Result<Vec<Stats>, Halt> {
+    fn execute_walkers(
+        &self,
+        launches: &[Launch],
+        notes: Option<Arc<WalkerNotes>>,
+        walkers: &[Walker],
+    ) -> Result<Vec<Stats>, Halt> {
         let (streamer, memory) = (self.streamer, &self.batch.memory);
         let budget = self.budget();
+        // The strict mode mixes groups, and the observer takes them one by one.
+        let observer = streamer.observer.as_ref().filter(|_| self.caches.is_none()).zip(notes);
+        let observer = observer.map(|(observer, notes)| {
+            lock(observer).start_walker(notes);
+            observer
+        });
         let control = Control {
+            observer,
             cancel: Some(self.cancel),
             budget: Some(budget),
-            is_timed: streamer.stats.is_some(),
+            is_timed: streamer.stats.is_some() || observer.is_some_and(|observer| lock(observer).needs_timing()),
             seed: streamer.strict.map_or(0, |seed| seed.wrapping_add(self.cycles << 32)),
             forms: streamer.forms.as_ref(),
         };
@@ -93,6 +110,10 @@ impl Run<'_> {
                 streamer.units.run(&walkers[0], memory, &control).map(|stats| vec![stats]).map_err(|stop| (0, stop))
             }
         };
+        if let Some(observer) = observer {
+            let written = lock(observer).end_walker(walkers[0].simd, stats.as_ref().ok().map(|stats| stats[0]));
+            written.map_err(|error| Halt::Fault(format!("cannot write the observer's journal: {error}")))?;
+        }
         // While a walker runs, each host thread knows only a lower bound of its own share.
         let stats = stats.and_then(|stats| {
             let late = stats.iter().position(|it| it.cycles > budget.walker && Instant::now() >= budget.earliest);

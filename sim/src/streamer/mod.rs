@@ -19,14 +19,15 @@ mod surfaces;
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::time::Instant;
 
 use cruller_isa::Device;
 use cruller_isa::commands::{Command, Layout, MiBatchBufferStart, MiLoadRegisterImm, MiMath, Table, UnpackError};
 use cruller_isa::device::{Generation, Topology};
+use cruller_notes::WalkerNotes;
 
 pub use self::clock::Clock;
 use self::flushes::Flushes;
@@ -35,7 +36,7 @@ use self::heaps::Heaps;
 use self::launches::Launch;
 use self::media::MediaState;
 use self::stats::StatsFile;
-use crate::eu::{AccessError, AddressSpace, Caches, ExecutionUnits, Stop};
+use crate::eu::{AccessError, AddressSpace, Caches, ExecutionUnits, Observer, Stop};
 use crate::forms::Forms;
 use crate::{Options, Rules};
 
@@ -53,6 +54,8 @@ pub struct Batch {
     pub start: u64,
     /// Why the kernel's command parser denied the batch access to registers, if it did.
     pub unprivileged: Option<&'static str>,
+    /// For each walker, or for none. Only the observer reads them.
+    pub notes: Vec<Arc<WalkerNotes>>,
 }
 
 /// The state that a context keeps from batch to batch. It starts in the 3D pipeline, without local memory.
@@ -119,6 +122,7 @@ pub struct Streamer {
     units: ExecutionUnits,
     stats: Option<StatsFile>,
     forms: Option<Forms>,
+    observer: Option<Mutex<Observer>>,
 }
 
 impl Streamer {
@@ -133,6 +137,7 @@ impl Streamer {
             clock,
             units: ExecutionUnits::new(),
             stats,
+            observer: Observer::new(options)?.map(Mutex::new),
             forms: options.forms.as_deref().map(|path| Forms::open(device, path)).transpose()?,
         })
     }
@@ -152,6 +157,7 @@ impl Streamer {
             flushes: Flushes::after_kernel_flush(),
             caches: self.strict.map(|_| Mutex::default()),
             launches: Vec::new(),
+            notes: batch.notes.iter(),
             cycles: 0,
             started: Instant::now(),
             command_address: batch.start,
@@ -193,6 +199,8 @@ struct Run<'a> {
     caches: Option<Mutex<Caches>>,
     /// The walkers that have yet to run.
     launches: Vec<Launch>,
+    /// Of the walkers that have yet to run.
+    notes: std::slice::Iter<'a, Arc<WalkerNotes>>,
     /// Estimated, of those that have.
     cycles: u64,
     started: Instant,

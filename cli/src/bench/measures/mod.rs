@@ -33,6 +33,8 @@ pub enum Measure {
     Startup,
     /// CPU time of the model, beside Oclgrind
     Model,
+    /// CPU time of `cruller run --check`, beside Oclgrind with the same checks
+    Check,
     /// Elapsed time of the model on two cores, beside one
     Cores,
 }
@@ -46,9 +48,9 @@ impl Measure {
     pub fn usual(device: Device, names: &[String]) -> Vec<Self> {
         use Measure::*;
         match (intel_drives(device), names.is_empty()) {
-            (true, true) => vec![Instructions, Compile, Scaling, Cache, Launch, Startup, Model, Cores],
+            (true, true) => vec![Instructions, Compile, Scaling, Cache, Launch, Startup, Model, Check, Cores],
             (true, false) => vec![Instructions, Mesa, Compile, Model],
-            (false, true) => vec![Mesa, Scaling, Model, Cores],
+            (false, true) => vec![Mesa, Scaling, Model, Check, Cores],
             (false, false) => vec![Mesa, Model],
         }
     }
@@ -74,7 +76,8 @@ impl Measure {
             Self::Cache => compiled::cache_hits(harness, &chosen_or(workloads::named(&CACHED.map(str::to_owned)))),
             Self::Launch => host::launches(harness),
             Self::Startup => host::start_up(harness),
-            Self::Model => model::beside_oclgrind(harness, &chosen_or(workloads::own())),
+            Self::Model => model::beside_oclgrind(harness, &chosen_or(workloads::own()), false),
+            Self::Check => model::beside_oclgrind(harness, &chosen_or(workloads::own()), true),
             Self::Cores => model::on_two_cores(harness, &chosen_or(workloads::own())),
         }]
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cruller_sim::Options;
 
 use crate::harness::{Driver, Harness, wrapped};
@@ -12,14 +12,21 @@ use crate::packages;
 use crate::report::{Column, Pair, Summary, Table};
 use crate::workloads::Workload;
 
-pub fn beside_oclgrind(harness: &Harness, workloads: &[&Workload]) -> Table {
+/// Oclgrind always checks bounds and barriers. With `checks`, both look for those, races and uninitialised values.
+pub fn beside_oclgrind(harness: &Harness, workloads: &[&Workload], checks: bool) -> Table {
     const COLUMNS: &[Column] = &[Column { name: "CPU ms", decimals: 1, summary: Summary::GeometricMean }];
-    let table = Table::new("One launch", ["model", "Oclgrind"], COLUMNS);
+    let table = Table::new(if checks { "One checked launch" } else { "One launch" }, ["model", "Oclgrind"], COLUMNS);
     table.measure(workloads.iter().map(|workload| (workload.name, workload)), |workload| {
         let case = workload.prepare(harness)?;
         let mut oclgrind = Command::new(packages::program("oclgrind", "oclgrind")?);
         oclgrind.args(["--num-threads", "1"]).env_remove(Options::STATS_VARIABLE);
-        let ours = harness.launch(&mut harness.under(Driver::Cruller), &case.job, Timing::Quickest)?;
+        let (mut model, journal) = (harness.under(Driver::Cruller), tempfile::NamedTempFile::new()?);
+        if checks {
+            oclgrind.args(["--data-races", "--uninitialized"]);
+            model.env(cruller_notes::CHECK_VARIABLE, journal.path());
+        }
+        let ours = harness.launch(&mut model, &case.job, Timing::Quickest)?;
+        ensure!(!checks || journal.as_file().metadata()?.len() > 0, "the model checked nothing");
         let theirs = harness.launch(&mut oclgrind, &case.job, Timing::Quickest).context("with Oclgrind")?;
         case.judge(&ours.outputs, &theirs.outputs)?;
         Ok(vec![Pair(1e3 * ours.times.cpu, 1e3 * theirs.times.cpu)])

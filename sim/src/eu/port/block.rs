@@ -11,16 +11,16 @@ use crate::eu::junk;
 use crate::eu::thread::Thread;
 use crate::eu::violation::{Outcome, Violation, require};
 
-struct Block {
+pub struct Block {
     space: Space,
-    address: u64,
+    pub address: u64,
     /// The bytes of the response or data that move.
-    bytes: std::ops::Range<usize>,
+    pub bytes: std::ops::Range<usize>,
     /// Each dword moves only if its channel is enabled.
     masked: bool,
 }
 
-fn describe(transfer: &Transfer, thread: &Thread, group: &Group) -> Outcome<Block> {
+pub fn describe(transfer: &Transfer, thread: &Thread, group: &Group) -> Outcome<Block> {
     let registers = &thread.registers;
     let a64 = |alignment: u64| -> Outcome<u64> {
         let address = registers.get(transfer.payload(0), 8);

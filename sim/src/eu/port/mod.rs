@@ -5,6 +5,7 @@
 
 mod atomic;
 mod block;
+mod footprint;
 mod image;
 mod scattered;
 mod target;
@@ -20,7 +21,8 @@ use super::group::Group;
 use super::junk;
 use super::thread::{Registers, Thread, layout};
 use super::violation::{Outcome, Violation, require};
-pub use image::Images;
+pub use footprint::Footprint;
+pub use image::{Images, TexelFootprint};
 pub use scattered::each_element;
 pub use target::{Bus, Surfaces, Target};
 

@@ -12,16 +12,16 @@ use crate::eu::thread::{Registers, Thread};
 use crate::eu::violation::{Outcome, Violation, require};
 
 /// What a message moves for each lane.
-struct Elements {
+pub struct Elements {
     /// In memory. In a register an element takes at least a dword.
-    bytes: u32,
+    pub bytes: u32,
     /// A bit for each element that moves, counted from the lane's address.
-    present: u32,
+    pub present: u32,
     alignment: u64,
 }
 
 impl Elements {
-    fn of(message: Message) -> Self {
+    pub fn of(message: Message) -> Self {
         let (bytes, present, alignment) = match message {
             Message::Untyped { channels, .. } => (4, channels.into(), 4),
             Message::Atomic { bytes, .. } => (bytes, 1, bytes.into()),
@@ -40,7 +40,7 @@ pub fn is_stateless(space: Space) -> bool {
 }
 
 /// The byte address of each of the `enabled` lanes.
-fn addresses(transfer: &Transfer, space: Space, enabled: u32, registers: &Registers) -> [u64; 16] {
+pub fn addresses(transfer: &Transfer, space: Space, enabled: u32, registers: &Registers) -> [u64; 16] {
     let header = transfer.message.lengths().header as usize * GRF_BYTES as usize;
     let has_global_offset = matches!(transfer.message, Message::ByteScattered { .. } | Message::DwordScattered { .. });
     let global_offset = if header != 0 && has_global_offset { transfer.header_dword(registers, 2) } else { 0 };

@@ -127,6 +127,7 @@ fn run_step(
         barrier: Barrier::new(None, 1),
         order: 0,
         watcher: None,
+        observer: None,
         scoreboards: Vec::new(),
     };
     step.run(thread, &mut group)

@@ -77,6 +77,10 @@ impl Step {
         if let Work::Send(send) = &self.work { Some(send) } else { None }
     }
 
+    pub fn operation(&self) -> Option<&Operation> {
+        if let Work::Compute(operation) = &self.work { Some(operation) } else { None }
+    }
+
     #[inline(always)]
     pub fn run(&self, thread: &mut Thread, group: &mut Group) -> Outcome {
         self.run_with(self.handler, thread, group)

@@ -2,6 +2,7 @@
 
 mod codec;
 mod filter;
+mod footprint;
 mod media_block;
 mod sampler;
 mod texels;
@@ -13,6 +14,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use cruller_isa::message::ImageMessage;
 
+pub use self::footprint::TexelFootprint;
 use self::texels::Texels;
 use super::{Bus, Transfer};
 use crate::eu::channels::Channels;

@@ -63,7 +63,7 @@ fn read(texels: &Texels, coordinates: Option<[u32; 3]>) -> Outcome<Color> {
 }
 
 /// For each channel of the surface, the first vector of the data that selects it (Broxton PRM vol. 2c).
-fn sources(texels: &Texels, channels: u8) -> Outcome<[usize; 4]> {
+pub fn sources(texels: &Texels, channels: u8) -> Outcome<[usize; 4]> {
     let sent = &texels.selected_channels()[..channels.count_ones() as usize];
     let sources = [0, 1, 2, 3].map(|channel| sent.iter().position(|&selected| selected == Some(channel)));
     require!(

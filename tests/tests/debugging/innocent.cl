@@ -1,0 +1,80 @@
+// Kernels that come close to a fault, and have none.
+
+typedef struct {
+    char tag;
+    long value;
+} Padded;
+
+KERNEL(copies_padding) {
+    local Padded records[64];
+    records[LID].tag = 1;
+    records[LID].value = GID;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (GID < 32)
+        ((global Padded *)out)[GID] = records[63 - LID];
+}
+KERNEL(sets_components_of_fresh_memory) {
+    if (GID < 32)
+        ((global int4 *)fresh)[GID].y = GID;
+}
+KERNEL(uses_the_defined_byte_of_a_dword) {
+    ((local char *)tile)[4 * LID] = GID;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[GID] = tile[63 - LID] & 0xff;
+}
+KERNEL(reads_junk_and_drops_it) {
+    if (LID < 20)
+        tile[LID] = GID;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    int maybe = tile[LID];
+    if (LID < 20 && maybe > 3)
+        fresh[GID] = 1;
+    out[GID] = LID < 20 ? maybe : 0;
+}
+KERNEL(all_write_one_value) {
+    out[0] = 7;
+    out[1 + GID / 4] = GID / 4;
+}
+KERNEL(neighbours_write_bytes) { ((global char *)out)[GID] = GID; }
+KERNEL(counts_with_atomics) {
+    tile[LID] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&tile[in[GID] % 3]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_add(&out[LID], tile[LID]);
+}
+KERNEL(last_group_sums_up) {
+    fresh[GID] = GID;
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (LID == 0)
+        tile[0] = atomic_inc(out);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    if (tile[0] == 1)
+        out[1 + LID] = fresh[LID] + fresh[LID + 64];
+}
+KERNEL(meets_in_sub_groups) {
+    tile[LID] = GID;
+#ifdef cl_intel_subgroups
+    sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    out[GID] = tile[LID ^ 1];
+}
+KERNEL(samples_the_border) {
+    const sampler_t border = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    out[GID] = read_imageui(picture, border, (int2)(GID - 20, 0)).x;
+}
+KERNEL(unrolls_further_than_it_goes) {
+    int few[4];
+    for (int i = 0; i < 6; i++)
+        if (i < n / 64)
+            few[i] = in[i];
+    for (int i = 0; i < 4; i++)
+        if (i < n / 64)
+            out[GID] += few[i];
+}
+KERNEL(steps_back_from_the_end) {
+    global const int *end = in + n;
+    out[GID] = end[-1 - GID];
+}
