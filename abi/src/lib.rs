@@ -9,6 +9,7 @@ pub mod debug;
 pub mod image;
 pub mod kernel;
 pub mod language;
+pub mod limits;
 pub mod options;
 pub mod pipe;
 pub mod pointer;

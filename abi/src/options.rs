@@ -1,6 +1,9 @@
 //! What the runtime and the compiler both read in build options, and the options that a link leaves.
 
 use crate::binary::BinaryType;
+use crate::limits::OPTIONS_BYTES;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 const ARG_INFO: &str = "-cl-kernel-arg-info";
 const UNIFORM_GROUPS: &str = "-cl-uniform-work-group-size";
@@ -23,19 +26,25 @@ const DEMANDS: &[&str] = &["-cl-opt-disable", "-cl-fp32-correctly-rounded-divide
 
 /// Splits at white space. Double quotes group, and so do single ones that open a word, so `-DC='x'` stays a character.
 /// A backslash protects a double quote or a space.
-pub fn split(text: &str) -> Result<Vec<String>, String> {
-    if text.contains('\0') {
+///
+/// Options are bytes, since the paths in them are.
+pub fn split(text: impl AsRef<OsStr>) -> Result<Vec<OsString>, String> {
+    let text = text.as_ref().as_bytes();
+    if text.len() > OPTIONS_BYTES {
+        return Err(format!("the options are longer than the limit of {} MiB", OPTIONS_BYTES >> 20));
+    }
+    if text.contains(&0) {
         return Err("the build options hold a null character".to_owned());
     }
     let mut words = Vec::new();
-    let mut word: Option<String> = None;
+    let mut word: Option<Vec<u8>> = None;
     let mut quote = None;
-    let mut rest = text.chars().peekable();
+    let mut rest = text.iter().copied().peekable();
     while let Some(c) = rest.next() {
         match c {
-            '\\' if matches!(rest.peek(), Some('"' | ' ')) => word.get_or_insert_default().extend(rest.next()),
+            b'\\' if matches!(rest.peek(), Some(b'"' | b' ')) => word.get_or_insert_default().extend(rest.next()),
             _ if quote == Some(c) => quote = None,
-            _ if quote.is_none() && (c == '"' || c == '\'' && word.is_none()) => {
+            _ if quote.is_none() && (c == b'"' || c == b'\'' && word.is_none()) => {
                 quote = Some(c);
                 word.get_or_insert_default();
             }
@@ -44,21 +53,25 @@ pub fn split(text: &str) -> Result<Vec<String>, String> {
         }
     }
     if let Some(quote) = quote {
-        return Err(format!("the build options open a {quote} and do not close it"));
+        return Err(format!("the build options open a {} and do not close it", char::from(quote)));
     }
-    words.extend(word);
-    Ok(words)
+    Ok(words.into_iter().chain(word).map(OsString::from_vec).collect())
+}
+
+/// For options that name no file.
+fn split_text(text: &str) -> Result<Vec<String>, String> {
+    Ok(split(text)?.iter().map(|word| word.to_string_lossy().into_owned()).collect())
 }
 
 /// The directories that valid options name with `-I`.
-pub fn include_dirs(options: &str) -> Vec<String> {
+pub fn include_dirs(options: impl AsRef<OsStr>) -> Vec<OsString> {
     let mut words = split(options).unwrap_or_default().into_iter();
     let mut dirs = Vec::new();
     while let Some(word) = words.next() {
-        match word.as_str() {
-            "-D" | "-U" => drop(words.next()),
-            "-I" => dirs.extend(words.next()),
-            _ => dirs.extend(word.strip_prefix("-I").map(str::to_owned)),
+        match word.as_bytes() {
+            b"-D" | b"-U" => drop(words.next()),
+            b"-I" => dirs.extend(words.next()),
+            word => dirs.extend(word.strip_prefix(b"-I").map(|dir| OsStr::from_bytes(dir).into())),
         }
     }
     dirs
@@ -69,7 +82,7 @@ pub struct Flags(Vec<String>);
 
 impl Flags {
     pub fn of(options: &str) -> Self {
-        let mut words = split(options).unwrap_or_default().into_iter();
+        let mut words = split_text(options).unwrap_or_default().into_iter();
         let mut flags = Vec::new();
         while let Some(word) = words.next() {
             match word.as_str() {
@@ -110,7 +123,7 @@ pub fn for_intermediate(options: &str) -> String {
 
 /// What `clLinkProgram` makes under these options, if they are valid.
 pub fn link_product(options: &str) -> Result<BinaryType, String> {
-    let flags = Flags(split(options)?);
+    let flags = Flags(split_text(options)?);
     let is_known = |word: &str| PERMISSIONS.contains(&word) || [CREATE_LIBRARY, ENABLE_LINK_OPTIONS].contains(&word);
     match flags.0.iter().find(|word| !is_known(word)) {
         Some(word) => Err(format!("unknown link option '{word}'")),

@@ -14,7 +14,7 @@ pub struct Request {
     /// For an object or a library, the answer holds only [`Program::bitcode`].
     pub product: BinaryType,
     /// OpenCL build options, as the application gave them.
-    pub options: String,
+    pub options: OsString,
     /// The directory that relative include paths start from.
     pub working_dir: OsString,
     pub device_id: u16,
@@ -27,7 +27,7 @@ pub struct Request {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Input {
     /// OpenCL C, and the file name that diagnostics give it.
-    Source { text: Vec<u8>, name: String },
+    Source { text: Vec<u8>, name: OsString },
     /// SPIR-V, or LLVM bitcode that another compiler wrote.
     Intermediate(Vec<u8>),
     /// [`Program::bitcode`].
@@ -83,7 +83,7 @@ impl Input {
 impl Request {
     /// A request for an executable, with no options, that starts include paths from the worker's own directory.
     pub fn new(input: Input, device_id: u16) -> Self {
-        let (options, working_dir, debug) = (String::new(), ".".into(), DebugFlags::default());
+        let (options, working_dir, debug) = (OsString::new(), ".".into(), DebugFlags::default());
         let (headers, product) = (Vec::new(), BinaryType::Executable);
         Self { input, headers, product, options, working_dir, device_id, fp64: Fp64::Native, debug, dump: None }
     }

@@ -168,7 +168,7 @@ mod tests {
     use crate::protocol::Input;
 
     fn request() -> Request {
-        Request::new(Input::Source { text: vec![b' '; 1 << 20], name: "k.cl".to_owned() }, 0x1912)
+        Request::new(Input::Source { text: vec![b' '; 1 << 20], name: "k.cl".into() }, 0x1912)
     }
 
     #[test]

@@ -3,12 +3,15 @@
 use crate::run::beside_us;
 use anyhow::{Context, Result, bail};
 use cruller_abi::language::Fp64;
+use cruller_abi::limits::INPUT_BYTES;
 use cruller_abi::options::{Flags, for_intermediate};
 use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
 use cruller_abi::{BuildId, DebugFlags, Kernel, Program, binary};
 use cruller_isa::Device;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -21,7 +24,7 @@ pub struct Arguments {
     device: Device,
     /// OpenCL build options
     #[arg(long, default_value = "", allow_hyphen_values = true, hide_default_value = true)]
-    options: String,
+    options: OsString,
     /// Where to write [default: the standard output for --emit, and otherwise FILE's name with .bin]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
@@ -66,14 +69,17 @@ struct Stats<'a> {
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     // As with nvcc. A binary keeps its options, so this holds when it is recompiled.
     let is_cuda = arguments.file.extension().is_some_and(|extension| extension == "cu");
-    if is_cuda && !Flags::of(&arguments.options).relaxes_maths() {
-        arguments.options.insert_str(0, "-cl-fp32-correctly-rounded-divide-sqrt ");
+    if is_cuda && !Flags::of(&arguments.options.to_string_lossy()).relaxes_maths() {
+        arguments.options = OsString::from_iter(["-cl-fp32-correctly-rounded-divide-sqrt ".into(), arguments.options]);
     }
     let Arguments { file, output, emit, .. } = &arguments;
-    let text = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    // One byte past the limit is enough for the worker to refuse it.
+    let mut text = Vec::new();
+    let read = File::open(file).and_then(|file| file.take(INPUT_BYTES as u64 + 1).read_to_end(&mut text));
+    read.with_context(|| format!("cannot read {}", file.display()))?;
     let (input, options) = match Input::is_intermediate(&text) {
-        true => (Input::Intermediate(text), for_intermediate(&arguments.options)),
-        false => (Input::Source { text, name: file.display().to_string() }, arguments.options.clone()),
+        true => (Input::Intermediate(text), for_intermediate(&arguments.options.to_string_lossy()).into()),
+        false => (Input::Source { text, name: file.into() }, arguments.options.clone()),
     };
     let mut request = Request { options: options.clone(), ..Request::new(input, arguments.device.pci_id()) };
     request.fp64 = Fp64::from_env()?;
@@ -120,7 +126,7 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
         let mut default = file.file_stem().unwrap_or_default().to_owned();
         default.push(if file.extension().is_some_and(|extension| extension == "bin") { ".bin.bin" } else { ".bin" });
         let path = output.clone().unwrap_or(default.into());
-        write(Some(&path), &binary::encode(program, &options, build_id))?;
+        write(Some(&path), &binary::encode(program, &options.to_string_lossy(), build_id))?;
     }
     if arguments.stats {
         write(None, kernels.into_iter().map(stats_line).collect::<Result<String>>()?.as_bytes())?;

@@ -42,7 +42,7 @@ enum Cruller {
 }
 
 fn main() -> ExitCode {
-    let result = match Cruller::parse() {
+    let result = match cruller_manual::parse() {
         Cruller::Run(arguments) => run::run(arguments),
         Cruller::Compile(arguments) => compile::run(arguments),
         Cruller::Disasm(arguments) => disasm::run(arguments),

@@ -183,6 +183,6 @@ fn preload_model(command: &mut Command, device: Device) -> Result<()> {
 /// Another product of the build, which lies in this executable's directory.
 pub fn beside_us(name: &str) -> Result<PathBuf> {
     let path = env::current_exe()?.with_file_name(name);
-    ensure!(path.exists(), "{} is missing; ./run builds it", path.display());
+    ensure!(path.exists(), "{} is missing; build or install Cruller again", path.display());
     Ok(path)
 }

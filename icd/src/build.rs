@@ -9,6 +9,8 @@ use crate::raw::{Handle, Notify};
 use cruller_abi::protocol::Header;
 use cruller_runtime as runtime;
 use opencl_sys::*;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 
 /// The arguments that the three calls share.
 pub struct Build<'a> {
@@ -54,13 +56,12 @@ impl Codes {
 
 impl<'a> Build<'a> {
     /// Gives the options.
-    fn check(&self, context: &Context, codes: &Codes) -> Result<&'a str> {
+    fn check(&self, context: &Context, codes: &Codes) -> Result<&'a OsStr> {
         self.devices.iter().try_for_each(|device| context.check_device(device))?;
         let has_compiler = context.device.runtime.compiler.build_id().is_some();
         let worker = cruller_abi::worker::EXECUTABLE;
         ensure!(has_compiler, codes.not_available, "`{worker}` is not installed beside the driver");
-        let options = str::from_utf8(self.options.unwrap_or_default());
-        options.map_err(|_| error!(codes.invalid_options, "the options are not UTF-8"))
+        Ok(OsStr::from_bytes(self.options.unwrap_or_default()))
     }
 
     /// The callback hears of all work that began.

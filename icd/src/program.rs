@@ -111,7 +111,7 @@ pub fn build_info(program: &Object<Program>, device: &Object<Device>, name: cl_p
             BuildStatus::Failed => CL_BUILD_ERROR,
             BuildStatus::Built(_) => CL_BUILD_SUCCESS,
         }),
-        CL_PROGRAM_BUILD_OPTIONS => Answer::text(state.options),
+        CL_PROGRAM_BUILD_OPTIONS => Answer::text(state.options.as_encoded_bytes()),
         CL_PROGRAM_BUILD_LOG => Answer::text(state.log),
         CL_PROGRAM_BINARY_TYPE => Answer::uint(match program.runtime.binary_type() {
             None if program.runtime.intermediate().is_some() => CL_PROGRAM_BINARY_TYPE_INTERMEDIATE,

@@ -54,7 +54,7 @@ impl Executable {
             return Ok(executable.clone());
         }
         let request = Request {
-            options: self.options.clone(),
+            options: self.options.clone().into(),
             debug: DebugFlags { untraced: true, ..DebugFlags::default() },
             ..Request::new(Input::Bitcode(self.program.bitcode.clone()), self.program.device_id)
         };

@@ -5,6 +5,7 @@ use cruller_abi::binary::{self, BinaryError, BinaryType, Stored};
 use cruller_abi::options::{Flags, for_intermediate, link_product, merge};
 use cruller_abi::protocol::{Failure, Header, Input, Request};
 use cruller_abi::spirv::{self, SpecializationError};
+use std::ffi::{OsStr, OsString};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Program {
@@ -30,7 +31,7 @@ enum Origin {
 #[derive(Clone, Default)]
 pub struct BuildState {
     pub status: BuildStatus,
-    pub options: String,
+    pub options: OsString,
     pub log: String,
 }
 
@@ -67,8 +68,8 @@ impl Program {
     }
 
     /// The outer error says why the link could not begin. After the inner one, the program holds the log.
-    pub fn from_link(device: Arc<Device>, inputs: &[&Self], options: &str) -> Result<(Self, Result<()>)> {
-        let product = link_product(options).map_err(Error::BuildOptions)?;
+    pub fn from_link(device: Arc<Device>, inputs: &[&Self], options: &OsStr) -> Result<(Self, Result<()>)> {
+        let product = link_product(&options.to_string_lossy()).map_err(Error::BuildOptions)?;
         if inputs.iter().any(|input| matches!(lock(&input.state).status, BuildStatus::InProgress)) {
             return Err(Error::ProgramInUse("a build of one of its parts is running"));
         }
@@ -85,7 +86,7 @@ impl Program {
         let parts = products.into_iter().map(linkable).collect::<Result<Vec<_>>>()?;
         let input = Input::Parts(parts.iter().map(|part| part.bitcode.clone()).collect());
         let merged = merge(parts.iter().map(|part| part.options.as_str()));
-        let request = Request { product, ..program.request(input, &merged) };
+        let request = Request { product, ..program.request(input, merged.as_ref()) };
         let outcome = program.replace_product(options, || program.produce(request));
         Ok((program, outcome))
     }
@@ -169,7 +170,8 @@ impl Program {
         Some(indices.map(kernel).collect())
     }
 
-    pub fn build(&self, options: &str) -> Result<()> {
+    pub fn build(&self, options: impl AsRef<OsStr>) -> Result<()> {
+        let options = options.as_ref();
         if let Some(request) = self.translation(options) {
             return self.replace_product(options, || self.produce(request));
         }
@@ -186,14 +188,14 @@ impl Program {
     }
 
     /// Makes an object.
-    pub fn compile(&self, options: &str, headers: Vec<Header>) -> Result<()> {
+    pub fn compile(&self, options: &OsStr, headers: Vec<Header>) -> Result<()> {
         let request = self.translation(options).ok_or(Error::WrongOrigin("the program has no source"))?;
         let request = Request { headers, product: BinaryType::Object, ..request };
         self.replace_product(options, || self.produce(request))
     }
 
     /// `make` gives the product and the log, and runs with no lock held.
-    fn replace_product(&self, options: &str, make: impl FnOnce() -> (Result<Product>, String)) -> Result<()> {
+    fn replace_product(&self, options: &OsStr, make: impl FnOnce() -> (Result<Product>, String)) -> Result<()> {
         {
             let mut state = lock(&self.state);
             if matches!(state.status, BuildStatus::InProgress) {
@@ -211,13 +213,14 @@ impl Program {
         product.map(drop)
     }
 
-    fn request(&self, input: Input, options: &str) -> Request {
+    fn request(&self, input: Input, options: &OsStr) -> Request {
         Request { options: options.into(), ..Request::new(input, self.device.hardware.pci_id()) }
     }
 
     /// The request that builds a program which is not yet in a form of ours.
-    fn translation(&self, options: &str) -> Option<Request> {
-        let intermediate = |bytes| self.request(Input::Intermediate(bytes), &for_intermediate(options));
+    fn translation(&self, options: &OsStr) -> Option<Request> {
+        let intermediate =
+            |bytes| self.request(Input::Intermediate(bytes), for_intermediate(&options.to_string_lossy()).as_ref());
         match &self.origin {
             Origin::Source(text) => Some(self.source_request(text, options)),
             Origin::Spirv(_, specialized) => Some(intermediate(lock(specialized).bytes())),
@@ -226,14 +229,14 @@ impl Program {
         }
     }
 
-    fn source_request(&self, text: &[u8], options: &str) -> Request {
+    fn source_request(&self, text: &[u8], options: &OsStr) -> Request {
         self.request(Input::Source { text: text.into(), name: "<source>".into() }, options)
     }
 
     /// The log for options that are invalid, though a binary has no use for them. Only the compiler knows all options,
     /// so it gets an empty source with any that it has not accepted before.
-    fn refusal_of(&self, options: &str, stored: &Stored) -> Option<String> {
-        if options.trim_ascii().is_empty() || options == stored.options {
+    fn refusal_of(&self, options: &OsStr, stored: &Stored) -> Option<String> {
+        if options.as_encoded_bytes().trim_ascii().is_empty() || *options == *stored.options {
             return None;
         }
         let request = Request { product: BinaryType::Object, ..self.source_request(b"", options) };
@@ -250,12 +253,12 @@ impl Program {
                 let executable = Executable::load(&self.device, program, stored.options.clone());
                 (executable.map(Product::Executable), String::new())
             }
-            None => self.produce(self.request(Input::Bitcode(stored.bitcode.clone()), &stored.options)),
+            None => self.produce(self.request(Input::Bitcode(stored.bitcode.clone()), stored.options.as_ref())),
         }
     }
 
     fn produce(&self, request: Request) -> (Result<Product>, String) {
-        let (binary_type, options) = (request.product, request.options.clone());
+        let (binary_type, options) = (request.product, request.options.to_string_lossy().into_owned());
         let (program, log) = self.device.compiler.build(request);
         let product = match program {
             Ok(program) if binary_type == BinaryType::Executable => {

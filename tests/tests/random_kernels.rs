@@ -213,8 +213,10 @@ fn the_flags_force_each_width_and_spilling() {
     for (width, lanes) in WIDTHS.into_iter().zip([8, 16, 32]) {
         let [roomy, spilling] = ["", ",spill"].map(|spill| {
             let text = fuzz::source(std::slice::from_ref(&case)).into_bytes();
-            let request =
-                Request::new(Input::Source { text, name: case.name() }, "skl".parse::<Device>().unwrap().pci_id());
+            let request = Request::new(
+                Input::Source { text, name: case.name().into() },
+                "skl".parse::<Device>().unwrap().pci_id(),
+            );
             let request = Request { debug: format!("{width}{spill}").parse().unwrap(), ..request };
             worker.build(&request).result.unwrap().kernels.remove(0)
         });

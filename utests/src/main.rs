@@ -77,7 +77,7 @@ fn main() -> ExitCode {
 }
 
 fn do_as_told() -> Result<ExitCode> {
-    let (options, cases) = (Options::parse(), cases::all());
+    let (options, cases) = (cruller_manual::parse::<Options>(), cases::all());
     if options.worker {
         worker::serve(|name| run_here(find(&cases, name)?, &options))?;
         return Ok(ExitCode::SUCCESS);

@@ -3,6 +3,7 @@
 //! A header's name never becomes the name of a real file, so it may hold anything, such as `..` or a leading `/`.
 
 use crate::clang::named_source;
+use crate::clang_process::private_directory;
 use cruller_abi::protocol::Header;
 use serde_json::json;
 use std::io;
@@ -17,7 +18,7 @@ pub struct Overlay {
 
 impl Overlay {
     pub fn new(headers: &[Header]) -> io::Result<Self> {
-        let mut overlay = Self { directory: tempfile::tempdir()?, paths: Vec::new() };
+        let mut overlay = Self { directory: private_directory()?, paths: Vec::new() };
         std::fs::create_dir(overlay.root())?;
         let mut entries = Vec::new();
         // No `#include` can name a directory.

@@ -6,11 +6,14 @@
 
 mod call_graph;
 mod clang;
+mod clang_process;
 mod cuda;
 mod dialect;
 mod embedded_headers;
 mod foreign;
 mod import;
+mod inline_definitions;
+mod limits;
 #[allow(unsafe_code)]
 mod llvm;
 mod mangling;
@@ -21,7 +24,9 @@ mod passes;
 mod primitive;
 mod spirv;
 
+pub use clang_process::abandon_clang;
 pub use dialect::flags as dialect_flags;
+pub use limits::Budget;
 pub use panics::silence_panics;
 
 use cruller_abi::binary::BinaryType;
@@ -86,7 +91,7 @@ pub fn front_end(request: &Request, response: &mut Response) -> Result<Imported,
     let (device, options) = (device(request, response)?, options(request, response)?);
     check_pass_name(request.dump.as_ref()).map_err(|error| report(response, &error, Failure::InvalidOptions))?;
     let bitcode = bitcode(request, response)?;
-    let allows_partial_groups = Flags::of(&request.options).allows_partial_groups();
+    let allows_partial_groups = Flags::of(&request.options.to_string_lossy()).allows_partial_groups();
     let (mut units, data) = panics::catch(|| {
         let context = Context::create();
         let module = Module::from_bitcode(&context, &bitcode)?;
@@ -126,9 +131,10 @@ fn usual_sub_group_size(signature: &Signature, device: Device) -> u8 {
 
 /// The request's input as one module, before any pass.
 fn bitcode(request: &Request, response: &mut Response) -> Result<Vec<u8>, Failure> {
+    limits::check_size(request).map_err(|error| report(response, &error, Failure::Build))?;
     match &request.input {
         Input::Source { text, name } => {
-            let compiled = clang::compile(text, name, &options(request, response)?, request)
+            let compiled = clang::compile(text, name.as_ref(), &options(request, response)?, request)
                 .map_err(|error| report(response, &error, Failure::Build))?;
             (response.log, response.includes) = (compiled.diagnostics, compiled.includes);
             response.tools.push(cruller_libocl::CLANG.into());

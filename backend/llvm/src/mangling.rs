@@ -126,7 +126,24 @@ pub const KERNEL_BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 /// A function's name as its source spells it.
 pub fn demangle(symbol: &str) -> String {
     let symbol = symbol.strip_prefix(KERNEL_BODY_PREFIX).unwrap_or(symbol);
-    Overload::parse(symbol).map_or_else(|| symbol.to_owned(), |overload| overload.to_string())
+    let of_c = Overload::parse(symbol).map(|overload| overload.to_string());
+    of_c.or_else(|| demangle_cpp(symbol)).unwrap_or_else(|| symbol.to_owned())
+}
+
+fn demangle_cpp(symbol: &str) -> Option<String> {
+    // The demangler would take a short name such as `f` for a type.
+    let parsed = cpp_demangle::Symbol::new(symbol).ok().filter(|_| symbol.starts_with("_Z"))?;
+    let name = parsed.demangle_with_options(&cpp_demangle::DemangleOptions::new().no_return_type()).ok()?;
+    Some(
+        SPACES.iter().fold(name, |name, (code, space)| {
+            name.replace(&format!(" {}", &code[2..]), &format!(" {}", space.trim_end()))
+        }),
+    )
+}
+
+/// Whether the library has a function of this name, whatever its parameters.
+pub fn is_library_name(symbol: &str) -> bool {
+    Overload::parse(symbol).is_some_and(|overload| symbols_starting_with(&overload.symbol_prefix()).next().is_some())
 }
 
 struct Parser<'a> {

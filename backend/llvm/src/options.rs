@@ -4,13 +4,15 @@ use cruller_abi::language::{C_VERSIONS, Version};
 use cruller_abi::options::split;
 use cruller_abi::protocol::Failure;
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
     pub language: Version,
     /// `-D`, `-U` and the flags that clang understands, in the order given.
-    pub clang_flags: Vec<String>,
-    pub include_dirs: Vec<String>,
+    pub clang_flags: Vec<OsString>,
+    pub include_dirs: Vec<OsString>,
     /// Whether a multiplication and an addition may fuse across statements.
     pub contract_freely: bool,
     pub optimize: bool,
@@ -20,7 +22,7 @@ pub struct Options {
 type Refusal = (Failure, String);
 
 impl Options {
-    pub fn parse(text: &str) -> Result<Self, Refusal> {
+    pub fn parse(text: impl AsRef<OsStr>) -> Result<Self, Refusal> {
         let invalid = |message: String| (Failure::InvalidOptions, message);
         let (clang_flags, include_dirs) = (Vec::new(), Vec::new());
         let mut options = Self {
@@ -34,20 +36,22 @@ impl Options {
         let mut cpp = None;
         let mut words = split(text).map_err(invalid)?.into_iter();
         while let Some(word) = words.next() {
-            if let Some(flag @ ("-D" | "-U" | "-I")) = word.get(..2) {
-                let value = if word == flag { words.next().unwrap_or_default() } else { word[2..].to_owned() };
+            let spelled = word.to_string_lossy().into_owned();
+            if let Some(flag @ ("-D" | "-U" | "-I")) = spelled.get(..2) {
+                let attached = OsStr::from_bytes(&word.as_bytes()[2..]);
+                let value = if attached.is_empty() { words.next().unwrap_or_default() } else { attached.into() };
                 match flag {
                     _ if value.is_empty() => return Err(invalid(format!("the build option {flag} needs a value"))),
                     "-I" => options.include_dirs.push(value),
-                    _ => options.clang_flags.push(format!("{flag}{value}")),
+                    _ => options.clang_flags.push(OsString::from_iter([flag.as_ref(), &*value])),
                 }
                 continue;
             }
-            if let Some(name) = word.strip_prefix("-cl-std=") {
+            if let Some(name) = spelled.strip_prefix("-cl-std=") {
                 (options.language, cpp) = language(name)?;
                 continue;
             }
-            match word.as_str() {
+            match spelled.as_str() {
                 "-w" | "-Werror" | "-cl-single-precision-constant" => options.clang_flags.push(word),
                 "-cl-no-signed-zeros" | "-cl-finite-math-only" => options.clang_flags.push(word),
                 "-cl-mad-enable" | "-cl-unsafe-math-optimizations" | "-cl-fast-relaxed-math" => {
@@ -55,7 +59,7 @@ impl Options {
                     options.clang_flags.push(word);
                 }
                 // `cl_khr_spir` has the application say what a binary's first bytes already do.
-                "-x" if words.next().as_deref() == Some("spir") => {}
+                "-x" if words.next().is_some_and(|language| language == "spir") => {}
                 "-spir-std=1.2" => {}
                 "-cl-opt-disable" => options.optimize = false,
                 // It holds anyway.
@@ -65,11 +69,11 @@ impl Options {
                 // These only allow what we have no use for.
                 "-cl-strict-aliasing" | "-cl-no-subgroup-ifp" | "-g" => {}
                 "-cl-fp32-correctly-rounded-divide-sqrt" => options.exact_divide_sqrt = true,
-                _ => return Err(invalid(format!("unknown build option '{word}'"))),
+                _ => return Err(invalid(format!("unknown build option '{spelled}'"))),
             }
         }
         // For clang too, the last one counts.
-        options.clang_flags.extend(cpp.map(|name| format!("-cl-std={name}")));
+        options.clang_flags.extend(cpp.map(|name| format!("-cl-std={name}").into()));
         Ok(options)
     }
 }

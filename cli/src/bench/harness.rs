@@ -44,7 +44,8 @@ pub struct Harness {
 
 impl Harness {
     pub fn new(device: Device, keep: Option<&Path>) -> Result<Self> {
-        let scratch = tempfile::tempdir()?;
+        let scratch =
+            tempfile::Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700)).tempdir()?;
         let kept = path::absolute(keep.unwrap_or(scratch.path()))?;
         let harness = Self { device, executable: env::current_exe()?, scratch, kept };
         fs::create_dir_all(harness.intel_cache()).with_context(|| format!("cannot use {}", harness.kept.display()))?;

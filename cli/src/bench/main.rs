@@ -28,7 +28,7 @@ use crate::report::{Table, chart, text};
 
 /// Measure Cruller beside its peers, checking every result, and print the ratios
 #[derive(Parser)]
-#[command(bin_name = "cruller bench")]
+#[command(name = "cruller-bench", bin_name = "cruller bench")]
 struct Arguments {
     /// The GPU to model; Intel's driver knows bdw, skl, bxt, kbl, glk, cfl, icl and ehl, and Mesa the older ones
     #[arg(long, value_name = "D", default_value = "skl")]
@@ -76,7 +76,7 @@ fn known_name(name: &str) -> Result<String> {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    let arguments = cruller_manual::parse::<Arguments>();
     let result = match &arguments.errand {
         Errand { launch: Some(file), .. } => launcher::serve(file),
         Errand { plan_fft: Some(length), .. } => workloads::clfft::plan(*length),

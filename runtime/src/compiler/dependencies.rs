@@ -26,7 +26,7 @@ impl Dependencies {
     pub fn of(request: &Request, response: &Response, started: SystemTime) -> Option<Self> {
         let source = if let Input::Source { text, .. } = &request.input { text.as_slice() } else { &[] };
         let embedded = request.headers.iter().map(|header| header.text.as_slice());
-        if embedded.chain([source, request.options.as_bytes()]).any(has_unlisted_inputs) {
+        if embedded.chain([source, request.options.as_encoded_bytes()]).any(has_unlisted_inputs) {
             return None;
         }
         let mut headers = Vec::new();

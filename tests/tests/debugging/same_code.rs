@@ -19,7 +19,7 @@ fn notes_leave_the_machine_code_as_it_is() {
         let name = file.to_string_lossy().into_owned();
         let header = if name.contains("debugging") && name.ends_with(".cl") { "#include \"common.h\"\n" } else { "" };
         let text = [header.as_bytes(), &fs::read(file).unwrap()].concat();
-        let mut request = Request::new(Input::Source { text, name }, device.pci_id());
+        let mut request = Request::new(Input::Source { text, name: name.into() }, device.pci_id());
         // Some want options, or another device.
         let Ok(plain) = worker.build(&request).result else { return 0 };
         request.debug.notes = true;

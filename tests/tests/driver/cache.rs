@@ -61,6 +61,8 @@ fn build_as_told() {
     let [prologue, options, factor] = ["PROLOGUE", "OPTIONS", "FACTOR"].map(|name| env::var(name).unwrap());
     let context = context();
     if env::var_os("DIE_IN_A_WRITE").is_some() {
+        // This starts the worker, which would inherit the limit.
+        assert!(context.build("not OpenCL C", "").is_err());
         for (resource, bytes) in [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_FSIZE, BYTES_BEFORE_DEATH)] {
             // SAFETY: the call reads one `rlimit`.
             assert_eq!(unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }) }, 0);

@@ -4,6 +4,7 @@ mod api;
 mod builds;
 mod cache;
 mod kernel_interface;
+mod largest_buffers;
 mod loading;
 mod long_kernels;
 mod lost_work;

@@ -21,9 +21,14 @@ struct Source {
 
 impl Source {
     fn build(&self, worker: &Worker, device: Device) -> Response {
-        let input = Input::Source { text: self.text.clone().into_bytes(), name: self.name.clone() };
+        let input = Input::Source { text: self.text.clone().into_bytes(), name: self.name.clone().into() };
         let (options, debug) = (self.options.clone(), self.debug.parse().unwrap());
-        worker.build(&Request { options, debug, dump: Some(Dump::Asm), ..Request::new(input, device.pci_id()) })
+        worker.build(&Request {
+            options: options.into(),
+            debug,
+            dump: Some(Dump::Asm),
+            ..Request::new(input, device.pci_id())
+        })
     }
 
     /// A file in the format of piglit's program tests, which may name build options and another file.

@@ -45,6 +45,8 @@ pub fn command(own_headers: &Path, common: &Command) -> Command {
         "-fdebug-compilation-dir=.",
         "-fno-discard-value-names",
         "-Wno-atomic-alignment",
+        // A crash would leave a copy of the source in the temporary directory.
+        "-fno-crash-diagnostics",
     ]);
     clang.args(common.get_args().flat_map(|argument| ["-Xclang".as_ref(), argument]));
     clang.args(["-Xclang", "-mno-constructor-aliases", "-emit-llvm", "-c", "-o", "-", "-"]);

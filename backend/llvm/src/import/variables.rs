@@ -40,7 +40,9 @@ impl<'c> ProgramVariables<'c> {
             if variable.name().starts_with("llvm.") || layout::space(variable.ty())? == Space::Local {
                 continue;
             }
-            let value = variable.initializer().ok_or_else(|| format!("undefined variable '{}'", variable.name()))?;
+            let value = variable
+                .initializer()
+                .ok_or_else(|| format!("undefined variable '{}'", crate::mangling::demangle(&variable.name())))?;
             contents.push((variable, value));
         }
         // Large arrays of zeros are common in global memory, and last they need not be stored.

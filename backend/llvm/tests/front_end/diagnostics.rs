@@ -1,6 +1,7 @@
 //! Build logs, and sources as users save them.
 
-use crate::{import, import_request, request, try_import};
+use crate::{import, import_request, ints, launch, request, run, try_import};
+use cruller_abi::binary::BinaryType;
 use cruller_abi::protocol::{Dump, Failure, Input, Request};
 use cruller_isa::Device;
 use std::fs;
@@ -30,6 +31,36 @@ fn a_refusal_names_its_cause() {
     for (source, cause) in cases {
         let (result, response) = try_import(&request(source, ""));
         assert!(matches!(result, Err(Failure::Build)) && response.log.contains(cause), "{source}\n{}", response.log);
+    }
+}
+
+#[test]
+fn errors_spell_cpp_names_as_the_source_does() {
+    for (declaration, value, cause) in [
+        ("template <class T> T lost(global T *);", "lost(p)", "undefined function 'lost<int>(int global*)'"),
+        ("template <class T> T f(T x) { return x ? f(x - 1) : 0; }", "f(*p)", "'f<int>(int)' calls 'f<int>(int)'"),
+        ("namespace a { extern constant int gone; }", "a::gone", "undefined variable 'a::gone'"),
+    ] {
+        let source = format!("{declaration} kernel void k(global int *p) {{ *p = {value}; }}");
+        let log = try_import(&request(&source, "-cl-std=CLC++")).1.log;
+        assert!(log.contains(cause), "{log}");
+    }
+}
+
+#[test]
+fn a_function_may_be_inline_and_noinline_in_several_objects() {
+    let header = "inline __attribute__((noinline)) int twice(int x) { return 2 * x; }
+        inline __attribute__((noinline, overloadable)) int next(int x) { return x + 1; }";
+    let kernel = "int other(int); kernel void k(global int *p) { *p = other(next(twice(*p))); }";
+    let other = "extern inline int other(int x) { return twice(x); }";
+    let object = |text| {
+        let request = Request { product: BinaryType::Object, ..request(&format!("{header}{text}"), "") };
+        cruller_llvm::build(&request).result.unwrap().bitcode
+    };
+    let linked = Request { input: Input::Parts(vec![object(kernel), object(other)]), ..request("", "") };
+    for program in [import(&format!("{header}{kernel}{other}")), import_request(&linked)] {
+        assert!(program.units[0].functions.len() > 1);
+        assert_eq!(ints(&run(&program, launch(1, vec![vec![5, 0, 0, 0]]))), [22]);
     }
 }
 

@@ -11,6 +11,7 @@ mod floats;
 mod integer_widths;
 mod integers;
 mod language;
+mod limits;
 mod structure;
 mod worker;
 
@@ -27,7 +28,7 @@ fn device() -> Device {
 
 fn request(source: &str, options: &str) -> Request {
     let mut request = Request::new(Input::Source { text: source.into(), name: "k.cl".into() }, device().pci_id());
-    request.options = options.to_owned();
+    request.options = options.into();
     request.debug.verify = true;
     request
 }

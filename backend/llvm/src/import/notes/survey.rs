@@ -41,7 +41,8 @@ impl Survey {
             let text = String::from_utf8_lossy(text);
             // After a `#line`, numbers no longer count the text's lines.
             let lines = text.lines().take_while(|line| !line.trim_start().starts_with("#line"));
-            this.source = Some((name.clone(), lines.map(|line| line.trim().to_owned()).collect()));
+            this.source =
+                Some((name.to_string_lossy().into_owned(), lines.map(|line| line.trim().to_owned()).collect()));
         }
         this.examine(&module);
         Ok(this)
