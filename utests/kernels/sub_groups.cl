@@ -73,9 +73,10 @@ KERNEL apart(global int *out, global const int *in) {
 }
 
 KERNEL exchange(global int *out, global const int *in) {
-    local T shelf[256 + 1];
+    // The last lane of each sub-group reads a spare element, not that of the next sub-group.
+    local T shelf[256 + 256 / WIDTH];
     START(1);
-    uint own = get_sub_group_id() * WIDTH + lane;
+    uint own = get_sub_group_id() * (WIDTH + 1) + lane;
     shelf[own] = x;
     sub_group_barrier(CLK_LOCAL_MEM_FENCE);
     T neighbour = shelf[own + 1];

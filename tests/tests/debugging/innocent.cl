@@ -52,6 +52,11 @@ KERNEL(last_group_sums_up) {
     if (tile[0] == 1)
         out[1 + LID] = fresh[LID] + fresh[LID + 64];
 }
+KERNEL(works_in_place_through_local_memory) {
+    tile[LID] = out[GID ^ 63];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[GID] = tile[LID ^ 1] + 1;
+}
 KERNEL(meets_in_sub_groups) {
     tile[LID] = GID;
 #ifdef cl_intel_subgroups
@@ -65,6 +70,9 @@ KERNEL(samples_the_border) {
     const sampler_t border = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
     out[GID] = read_imageui(picture, border, (int2)(GID - 20, 0)).x;
 }
+#define READ_AT(x, mode) read_imageui(picture, mode | CLK_FILTER_NEAREST, (int2)(x, 0)).w
+#define READ_BOTH READ_AT(GID % 16, CLK_ADDRESS_NONE) + READ_AT(GID, CLK_ADDRESS_CLAMP)
+KERNEL(one_macro_reads_with_two_samplers) { out[GID] = READ_BOTH; }
 KERNEL(unrolls_further_than_it_goes) {
     int few[4];
     for (int i = 0; i < 6; i++)

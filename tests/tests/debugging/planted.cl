@@ -194,7 +194,7 @@ KERNEL(reduction_counts_on_lockstep) {
     out[GID] = tile[0];
 }
 KERNEL(barrier_fences_the_wrong_memory) {
-    out[GID] = GID; //! data race: 'out'
+    out[GID] = GID; //! data race: lacks CLK_GLOBAL_MEM_FENCE
     barrier(CLK_LOCAL_MEM_FENCE);
     fresh[GID] = out[GID ^ 32];
 }

@@ -24,6 +24,7 @@ mod uniform_values;
 
 pub use lower_assert::as_reporter;
 pub use remove_gep::Offset;
+pub use select_elements::MOST_BYTES as MOST_SELECTED_BYTES;
 
 use crate::call_graph::CallGraph;
 use crate::llvm::{AttributeLoc, Module, attribute_kind, is_kernel};

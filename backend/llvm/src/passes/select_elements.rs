@@ -5,7 +5,7 @@ use super::{Offset, Settings};
 use crate::llvm::{Builder, Function, IntPredicate, Module, Opcode, Type, Value, block_instructions, blocks_in_order};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const MOST_BYTES: u64 = 64;
+pub const MOST_BYTES: u64 = 64;
 /// For one access.
 const MOST_SELECTS: usize = 9;
 

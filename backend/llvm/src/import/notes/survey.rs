@@ -4,7 +4,7 @@ use super::flaws::{self, Flaw};
 use super::{origin, source_name, users_position};
 use crate::call_graph::CallGraph;
 use crate::llvm::{Function, Module, Opcode, Position, Value, block_instructions, blocks_in_order};
-use crate::passes::Offset;
+use crate::passes::{MOST_SELECTED_BYTES, Offset};
 use cruller_abi::protocol::Input;
 use inkwell::context::Context;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,18 +53,20 @@ impl Survey {
         let mut add_flaws = |look: &dyn Fn(&[Value<'c>]) -> Vec<Flaw>| {
             module.definitions().for_each(|it| found.entry(it).or_default().flaws.extend(look(&reachable(it))));
         };
-        let positions = |holds: fn(Value) -> bool| {
+        let positions = |holds: fn(Value) -> bool| -> FxHashSet<Position> {
             module.definitions().flat_map(reachable).filter(|&inst| holds(inst)).filter_map(users_position).collect()
         };
         self.padded = positions(copies_padding);
         add_flaws(&|insts| flaws::constant_overruns(module, insts));
         module.run("function(sroa)");
-        self.unclamped = positions(is_unclamped);
+        // All that one macro expands to has one position.
+        let clamped = positions(|inst| is_unclamped_read(inst) == Some(false));
+        self.unclamped = &positions(|inst| is_unclamped_read(inst) == Some(true)) - &clamped;
         add_flaws(&|insts| flaws::uses_of_unset(insts, &self.padded));
 
         // The optimiser unrolls too, and then drops what the constant indices show to be wrong.
         if module.definitions().all(|function| function.count_basic_blocks() <= MOST_BLOCKS_TO_UNROLL) {
-            module.run("function(loop(loop-rotate,loop-unroll-full),simplifycfg)");
+            module.run("function(instsimplify,loop(loop-rotate,loop-unroll-full),simplifycfg)");
             add_flaws(&|insts| flaws::unconditional(flaws::constant_overruns(module, insts), insts));
             module.run("function(sroa)");
             add_flaws(&|insts| flaws::unconditional(flaws::uses_of_unset(insts, &self.padded), insts));
@@ -120,20 +122,21 @@ fn copies_padding(inst: Value) -> bool {
     })
 }
 
-fn is_unclamped(inst: Value) -> bool {
-    let Some(name) = callee_name(inst).filter(|name| name.starts_with("_Z") && name.contains("read_image")) else {
-        return false;
-    };
+/// `None` unless it reads an image.
+fn is_unclamped_read(inst: Value) -> Option<bool> {
+    let name = callee_name(inst).filter(|name| name.starts_with("_Z") && name.contains("read_image"))?;
     let is_plain = |sampler: Value| {
         callee_name(sampler).is_some_and(|name| name == "__translate_sampler_initializer")
             && sampler.operand(0).unsigned() == Some(PLAIN_SAMPLER)
     };
-    !name.contains("ocl_sampler") || is_plain(inst.operand(1))
+    Some(!name.contains("ocl_sampler") || is_plain(inst.operand(1)))
 }
 
 /// The private array that a step with a variable index starts from.
 fn indexed_array<'c>(module: &Module<'c>, inst: Value<'c>) -> Option<String> {
     let is_variable = inst.is(Opcode::LLVMGetElementPtr) && !Offset::of(module, inst).scaled.is_empty();
     let array = is_variable.then(|| origin(inst))?.filter(|array| array.is(Opcode::LLVMAlloca))?;
-    Some(source_name(array)).filter(|name| !name.is_empty())
+    // A larger one is in registers only if unrolling has made its indices constant.
+    let is_small = module.size_of(array.allocated_type()) <= MOST_SELECTED_BYTES;
+    Some(source_name(array)).filter(|name| is_small && !name.is_empty())
 }

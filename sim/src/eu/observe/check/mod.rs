@@ -14,7 +14,7 @@ use cruller_isa::message::Message;
 use cruller_notes::{Entry, FlawKind, SiteId, WalkerNotes};
 
 use self::bounds::Holder;
-use self::races::{Accessor, Races};
+use self::races::{Accessor, Races, Rival};
 use self::report::{Item, Reporter, Spot, fault};
 use self::undefined::Undefined;
 use super::{Moment, Next};
@@ -223,7 +223,7 @@ impl Checker {
     /// Tells the races of an access, and reports one that it is part of.
     #[inline]
     fn race(&mut self, at: &Moment, access: races::Access, holder: Holder, within: impl FnOnce() -> String) {
-        let Some(earlier) = self.races.access(access) else { return };
+        let Some(Rival { by: earlier, lacks_fence }) = self.races.access(access) else { return };
         let (notes, own) = (at.notes, access.by);
         // The report stands at the write, so that it is the same whichever access ran first.
         let rank = |it: &Accessor| (it.kind.rank(), notes.kernel.lines.get(it.spot.0 as usize).map(|line| line.number));
@@ -231,9 +231,14 @@ impl Checker {
         self.reporter.add(notes, first.spot, fault::RACE, || {
             let (item, other, place) =
                 (first.item.describe(notes), second.item.describe(notes), second.spot.place(notes));
+            let cause = if lacks_fence {
+                "the barrier between them lacks CLK_GLOBAL_MEM_FENCE"
+            } else {
+                "nothing orders the two"
+            };
             vec![
                 format!("{item} {} {} of {}", first.kind.verb(), within(), holder.describe(notes)),
-                format!("{other} {} it at {place}, and nothing orders the two", second.kind.verb()),
+                format!("{other} {} it at {place}, and {cause}", second.kind.verb()),
             ]
         });
     }

@@ -73,6 +73,12 @@ pub struct Access {
     pub is_in_step: bool,
 }
 
+pub struct Rival {
+    pub by: Accessor,
+    /// A barrier has come since, but no fence for global memory.
+    pub lacks_fence: bool,
+}
+
 /// An earlier access, or none if its time is 0.
 #[derive(Clone, Copy, Default)]
 struct Record {
@@ -142,7 +148,9 @@ impl Order {
     #[inline]
     fn puts_before(&self, earlier: Record, access: &Access) -> bool {
         let (is_local, item) = (access.store == Store::Local, access.by.item);
-        let barrier_at = if is_local { self.barrier_at } else { self.global_barrier_at };
+        // It is writes that wait in caches for a fence.
+        let needs_fence = !is_local && earlier.accessor().kind.rank() > 0;
+        let barrier_at = if needs_fence { self.global_barrier_at } else { self.barrier_at };
         if earlier.time == 0 || earlier.time < barrier_at && (is_local || earlier.group == item.group) {
             return true;
         }
@@ -159,11 +167,10 @@ impl Order {
 
     /// Returns an earlier access that races with this one.
     #[inline]
-    fn visit(&self, cell: &mut Cell, access: &Access, value: u32) -> Option<Accessor> {
+    fn visit(&self, cell: &mut Cell, access: &Access, value: u32) -> Option<Record> {
         let (by, record) = (access.by, Record::new(access.by, self.now));
         let rival = |earlier: Record| {
-            let other = (!self.puts_before(earlier, access)).then(|| earlier.accessor());
-            other.filter(|other| other.kind.conflicts_with(by.kind))
+            (!self.puts_before(earlier, access) && earlier.accessor().kind.conflicts_with(by.kind)).then_some(earlier)
         };
         let writer = rival(cell.write);
         if by.kind.rank() == 0 {
@@ -171,7 +178,10 @@ impl Order {
             cell.reads[slot] = record;
             return writer;
         }
-        if by.kind == Kind::Write && cell.value == value && writer.is_some_and(|other| other.kind.rank() == 2) {
+        if by.kind == Kind::Write
+            && cell.value == value
+            && writer.is_some_and(|other| other.accessor().kind.rank() == 2)
+        {
             cell.write = Record::new(Accessor { kind: Kind::Writes, ..by }, self.now);
             return None;
         }
@@ -238,7 +248,7 @@ impl Races {
 
     /// Returns an earlier access that races with this one.
     #[inline]
-    pub fn access(&mut self, access: Access) -> Option<Accessor> {
+    pub fn access(&mut self, access: Access) -> Option<Rival> {
         let index = self.stores.iter().position(|(store, _)| *store == access.store).unwrap_or_else(|| {
             self.stores.push((access.store, Vec::new()));
             self.stores.len() - 1
@@ -255,7 +265,7 @@ impl Races {
             let (page, cells) = (&mut pages[number], if is_narrow { PAGE_BYTES } else { PAGE_BYTES / 4 });
             if page.len() < cells {
                 if self.bytes >= MOST_BYTES {
-                    return rival;
+                    break;
                 }
                 self.bytes += (cells - page.len()) * size_of::<Cell>();
                 *page = refined(page, cells);
@@ -265,7 +275,9 @@ impl Races {
             rival = rival.or(self.order.visit(&mut page[cell], &access, value));
             done += step;
         }
-        rival
+        let lacks_fence =
+            |earlier: Record| earlier.group == access.by.item.group && earlier.time < self.order.barrier_at;
+        rival.map(|earlier| Rival { by: earlier.accessor(), lacks_fence: lacks_fence(earlier) })
     }
 }
 
