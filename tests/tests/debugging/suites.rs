@@ -10,10 +10,25 @@ use crate::{observed, observed_child, reports};
 const UTESTS_STEP: usize = 97;
 const PIGLIT_STEP: usize = 23;
 
-/// `theirs` has the kernel and the fault of each report that is known to be right.
-fn expect_only(finished: &Finished, theirs: &[(&str, &str)], least_launches: u64) {
+/// These kernels get buffers that are too small for them. docs/debugging.md gives the sizes.
+const OVERRUNS_IN_PIGLIT: [&str; 11] = [
+    "constant_load_global_store_1",
+    "opencl_pmk_kernel",
+    "simple_long",
+    "simple_ulong",
+    "v_bswap_v2u16",
+    "v_clz_u16",
+    "v_firstbit_u16",
+    "vload3_local_offset",
+    "vload3_private_offset",
+    "vload_half3_local_offset",
+    "vload_half3_private_offset",
+];
+
+/// `overruns` names the kernels that are known to leave their bounds.
+fn expect_only(finished: &Finished, overruns: &[&str], least_launches: u64) {
     let mut reports = reports(&finished.stderr);
-    reports.retain(|report| !theirs.contains(&(&report.kernel, &report.fault)));
+    reports.retain(|report| !(overruns.contains(&report.kernel.as_str()) && report.fault.starts_with("out-of-bounds")));
     assert!(reports.is_empty(), "{reports:#?}");
     let verdict = finished.stderr.lines().last().and_then(|line| line.strip_suffix(" launches")?.rsplit(' ').next());
     let launches = verdict.and_then(|count| count.parse().ok());
@@ -45,7 +60,7 @@ fn our_cases_on_ivb() {
 #[test]
 fn piglit_on_skl() {
     if !is_child() {
-        return expect_only(&finish(&mut observed_child("skl", "--check")), &[], 50);
+        return expect_only(&finish(&mut observed_child("skl", "--check")), &OVERRUNS_IN_PIGLIT, 50);
     }
     let tests: Vec<_> = piglit::profile().into_iter().step_by(if is_full() { 1 } else { PIGLIT_STEP }).collect();
     // `piglit_profile` judges their results.
