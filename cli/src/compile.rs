@@ -68,7 +68,7 @@ struct Stats<'a> {
 
 pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     // As with nvcc. A binary keeps its options, so this holds when it is recompiled.
-    let is_cuda = arguments.file.extension().is_some_and(|extension| extension == "cu");
+    let is_cuda = arguments.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cu"));
     if is_cuda && !Flags::of(&arguments.options.to_string_lossy()).relaxes_maths() {
         arguments.options = OsString::from_iter(["-cl-fp32-correctly-rounded-divide-sqrt ".into(), arguments.options]);
     }

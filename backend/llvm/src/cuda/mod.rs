@@ -27,7 +27,7 @@ const KERNEL: &str = "cruller-cuda-kernel";
 const DYNAMIC_SHARED: &str = "cruller-dynamic-shared";
 
 pub fn is_source(name: &str) -> bool {
-    name.ends_with(".cu")
+    name.to_ascii_lowercase().ends_with(".cu")
 }
 
 /// It runs clang's driver, which knows where the host's C and C++ headers are. `common` holds arguments of `-cc1`.

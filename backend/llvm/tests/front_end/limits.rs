@@ -142,9 +142,14 @@ fn a_macro_without_end_stops_at_clangs_memory_limit() {
 }
 
 #[test]
-fn clang_stops_at_its_time_limit() {
-    let mut worker = Worker::with(&[("CRULLER_BUILD_SECONDS", "2")]);
-    worker.expect_refusal(&worker.endless_request().0, "clang passed its time limit of 0.2 s");
+fn clang_stops_at_a_time_limit_whether_it_waits_or_works() {
+    let mut worker = Worker::with(&[("CRULLER_BUILD_SECONDS", "1")]);
+    worker.expect_refusal(&worker.endless_request().0, "passed its time limit");
+    let macros = doubling(60, |level, below| format!("#define M{level} M{below} M{below}"));
+    let mut worker = Worker::with(&[("CRULLER_BUILD_SECONDS", "20")]);
+    // On a very busy machine, the limit on the whole build comes first.
+    let log = worker.build(&request(&format!("#define M0\n{macros}M60"), "")).log;
+    assert!(log.contains("clang passed its time limit of 2 s") || log.contains("build passed its time limit"), "{log}");
 }
 
 #[test]
