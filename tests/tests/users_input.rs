@@ -99,10 +99,8 @@ fn the_driver_takes_any_path_and_keeps_its_cache_private() {
         fs::write(directory.join("n.h"), format!("#define N {number}")).unwrap();
         let program = context.program("#include <n.h>\nkernel void k(global int *p) { *p = N; }").unwrap();
         // SAFETY: the handle is live and the string terminated.
-        assert_eq!(
-            unsafe { clBuildProgram(program.raw().cast(), 0, null(), options.as_ptr(), None, null_mut()) },
-            CL_SUCCESS
-        );
+        let code = unsafe { clBuildProgram(program.raw().cast(), 0, null(), options.as_ptr(), None, null_mut()) };
+        assert_eq!(code, CL_SUCCESS);
         assert_eq!(program.build_info(CL_PROGRAM_BUILD_OPTIONS).unwrap().values::<u8>(), options.as_bytes_with_nul());
         queue.run(&program.kernel("k").unwrap(), &[&value], [1]).unwrap();
         assert_eq!(queue.read(&value).unwrap(), [number]);
