@@ -7,6 +7,7 @@ use spirv::Op;
 
 /// What a family of instructions gives: nothing for one that is not its own.
 pub type Translation = Result<Option<Value>>;
+type Family<'m> = fn(&mut Translator<'m>, Op, &Type, Operands) -> Translation;
 
 impl<'m> Translator<'m> {
     pub fn instruction(&mut self, op: Op, mut operands: Operands<'m>) -> Result<()> {
@@ -20,7 +21,7 @@ impl<'m> Translator<'m> {
     }
 
     pub fn compute(&mut self, op: Op, ty: &Type, id: Id, mut operands: Operands<'m>) -> Result<Value> {
-        let families: [fn(&mut Self, Op, &Type, Operands) -> Translation; 7] =
+        let families: [Family; 7] =
             [Self::memory, Self::arithmetic, Self::composite_op, Self::atomic, Self::group, Self::image, Self::pipe];
         let value = match op {
             Op::Undef => Value::undefined(ty),
