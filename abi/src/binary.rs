@@ -25,6 +25,8 @@ pub enum BinaryError {
     LaterVersion(u32),
     #[error("the program binary is damaged: {0}")]
     Damaged(&'static str),
+    #[error("{0}")]
+    Intermediate(String),
 }
 
 /// The numbers are those of the type section.
@@ -68,7 +70,7 @@ impl Stored {
         if build_id != self.build_id {
             return None;
         }
-        let program: Program = postcard::from_bytes(&self.code).ok()?;
+        let program: Program = postcard::from_bytes(&self.code).ok().filter(Program::is_consistent)?;
         Some(Program { bitcode: self.bitcode.clone(), ..program })
     }
 }

@@ -5,8 +5,10 @@
 pub mod assert;
 pub mod binary;
 mod build_id;
+mod consistency;
 pub mod debug;
 pub mod image;
+pub mod intermediate;
 pub mod kernel;
 pub mod language;
 pub mod limits;

@@ -1,6 +1,7 @@
 //! What the runtime and `cruller compile` ask of the compiler worker, and what it answers.
 
 use crate::binary::BinaryType;
+use crate::intermediate::{BITCODE_MAGIC, WRAPPER_MAGIC};
 use crate::language::Fp64;
 use crate::{DebugFlags, Program};
 use serde::{Deserialize, Serialize};
@@ -71,12 +72,14 @@ pub struct Response {
 pub enum Failure {
     InvalidOptions,
     Build,
+    /// The input is bitcode that is damaged, from a later LLVM or for another target.
+    UnreadableBitcode,
 }
 
 impl Input {
     /// Whether these bytes are for [`Input::Intermediate`]: SPIR-V, or bitcode that is bare or in its wrapper.
     pub fn is_intermediate(bytes: &[u8]) -> bool {
-        crate::spirv::is_spirv(bytes) || bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b")
+        crate::spirv::is_spirv(bytes) || bytes.starts_with(BITCODE_MAGIC) || bytes.starts_with(WRAPPER_MAGIC)
     }
 }
 

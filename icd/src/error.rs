@@ -51,7 +51,7 @@ impl From<runtime::Error> for Error {
             ImageBeyondMemory { .. } => CL_INVALID_IMAGE_SIZE,
             NotAcquired => crate::sharing::va_api::CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL,
             ProgramInUse(_) | WrongOrigin(_) | Export(_) => CL_INVALID_OPERATION,
-            NotAnExecutable => CL_INVALID_BINARY,
+            NotAnExecutable | UnreadableBinary(_) => CL_INVALID_BINARY,
             MissingArg { .. } => CL_INVALID_KERNEL_ARGS,
             _ => CL_OUT_OF_RESOURCES,
         };

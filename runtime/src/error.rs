@@ -43,6 +43,8 @@ pub enum Error {
     BuildOptions(String),
     #[error("the build failed:\n{0}")]
     Build(String),
+    #[error("the binary cannot be read:\n{0}")]
+    UnreadableBinary(String),
     #[error("the program cannot be built while {0}")]
     ProgramInUse(&'static str),
     #[error("{0}")]

@@ -171,6 +171,7 @@ impl Launch {
         fits(kernel, "private memory", private_bytes, device.limits.max_allocation_bytes)?;
         let (payload_bytes, max_payload_bytes) = CurbeShape::of(hardware, kernel).thread_bytes_and_limit();
         fits(kernel, "registers for its arguments", payload_bytes, max_payload_bytes)?;
+        fits(kernel, "local memory", kernel.local_bytes.into(), hardware.max_slm_bytes.into())?;
         let prints = kernel.bindings.iter().any(|binding| binding.surface == abi::Surface::Printf);
         let printout = prints.then(|| Printout::new(device, executable.clone(), kernel_index)).transpose()?;
         let (local_bytes, reachable) = (kernel.local_bytes, Vec::new());

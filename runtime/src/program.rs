@@ -62,6 +62,7 @@ impl Program {
 
     pub fn from_binary(device: Arc<Device>, bytes: &[u8]) -> std::result::Result<Self, BinaryError> {
         if Input::is_intermediate(bytes) {
+            cruller_abi::intermediate::check_whole(bytes).map_err(BinaryError::Intermediate)?;
             return Ok(Self::new(device, Origin::Intermediate(bytes.into())));
         }
         Ok(Self::new(device, Origin::Binary(Arc::new(binary::decode(bytes)?))))
@@ -269,7 +270,10 @@ impl Program {
                 Ok(Product::Stored(Arc::new(Stored::unlinked(binary_type, program.bitcode, options, build_id))))
             }
             Err(Failure::InvalidOptions) => Err(Error::BuildOptions(log.clone())),
-            Err(Failure::Build) => Err(Error::Build(log.clone())),
+            Err(Failure::UnreadableBitcode) if binary_type == BinaryType::Executable => {
+                Err(Error::UnreadableBinary(log.clone()))
+            }
+            Err(Failure::Build | Failure::UnreadableBitcode) => Err(Error::Build(log.clone())),
         };
         (product, log)
     }

@@ -27,6 +27,7 @@ mod spirv;
 pub use clang_process::abandon_clang;
 pub use dialect::flags as dialect_flags;
 pub use limits::Budget;
+pub use options::Options;
 pub use panics::silence_panics;
 
 use cruller_abi::binary::BinaryType;
@@ -37,7 +38,6 @@ use cruller_codegen::{Compilation, ir::Unit};
 use cruller_isa::Device;
 use inkwell::context::Context;
 use llvm::Module;
-use options::Options;
 use rayon::prelude::*;
 use std::sync::LazyLock;
 
@@ -55,7 +55,16 @@ pub struct Imported {
 pub fn build(request: &Request) -> Response {
     let mut response = Response::failed(Failure::Build, String::new());
     response.result = build_program(request, &mut response);
+    if matches!(response.result, Err(Failure::Build)) && is_unreadable_bitcode(&request.input) {
+        response.result = Err(Failure::UnreadableBitcode);
+    }
     response
+}
+
+fn is_unreadable_bitcode(input: &Input) -> bool {
+    let (Input::Intermediate(bytes) | Input::Bitcode(bytes)) = input else { return false };
+    !cruller_abi::spirv::is_spirv(bytes)
+        && panics::catch(|| Module::from_foreign_bitcode(&Context::create(), bytes).map(drop)).is_err()
 }
 
 fn build_program(request: &Request, response: &mut Response) -> Result<Program, Failure> {

@@ -1,0 +1,4 @@
+int factor(void)
+{
+    return clamp(9, 0, 7);
+}

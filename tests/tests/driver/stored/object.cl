@@ -1,0 +1,3 @@
+int factor(void);
+#define FACTOR factor()
+#include "../scale.cl"
