@@ -12,12 +12,16 @@ use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::{fd::OwnedFd, unix::ffi::OsStringExt, unix::net::UnixStream};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 
 /// The file name of the worker, which is installed beside the driver.
 pub const EXECUTABLE: &str = "cruller-compiler";
+
+/// How much of its standard error goes into the log when it dies.
+const LAST_WORDS_BYTES: usize = 16 << 10;
 
 /// Writes a message: its length as a little-endian `u64`, then its postcard encoding.
 pub fn send(stream: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
@@ -98,6 +102,7 @@ impl Worker {
 struct Process {
     child: Child,
     socket: UnixStream,
+    last_words: Option<JoinHandle<Vec<u8>>>,
     /// The process that started it. After a `fork`, the copy must leave the worker to the original.
     parent: u32,
 }
@@ -105,13 +110,15 @@ struct Process {
 impl Process {
     fn start(executable: &Path) -> io::Result<Self> {
         let (socket, far_end) = UnixStream::pair()?;
+        let (errors, far_errors) = io::pipe()?;
+        let last_words = Some(thread::Builder::new().name("cruller-worker".into()).spawn(|| last_words(errors))?);
         let child = Command::new(executable)
             .env_remove("LD_PRELOAD")
             .stdin(OwnedFd::from(far_end.try_clone()?))
             .stdout(OwnedFd::from(far_end))
-            .stderr(Stdio::piped())
+            .stderr(far_errors)
             .spawn()?;
-        Ok(Self { child, socket, parent: std::process::id() })
+        Ok(Self { child, socket, last_words, parent: std::process::id() })
     }
 
     fn is_ours(&self) -> bool {
@@ -138,11 +145,7 @@ impl Process {
 
     fn cause_of_death(&mut self, error: &io::Error) -> String {
         self.hang_up();
-        let mut last_words = Vec::new();
-        if let Some(mut stderr) = self.child.stderr.take() {
-            // What was read before a failure is still worth showing.
-            let _ = stderr.read_to_end(&mut last_words);
-        }
+        let last_words = self.last_words.take().and_then(|reader| reader.join().ok()).unwrap_or_default();
         let cause = match self.child.wait() {
             Ok(status) if error.kind() != io::ErrorKind::InvalidData => format!("crashed ({status})"),
             Ok(_) => "gave an answer that cannot be read; is it from another version of Cruller?".to_owned(),
@@ -150,6 +153,15 @@ impl Process {
         };
         format!("{}error: the compiler worker {cause}\n", String::from_utf8_lossy(&last_words))
     }
+}
+
+/// Reads to the end, since a worker whose warnings had filled the pipe would wait for ever.
+fn last_words(mut errors: impl Read) -> Vec<u8> {
+    let mut words = Vec::new();
+    while errors.by_ref().take(LAST_WORDS_BYTES as u64).read_to_end(&mut words).is_ok_and(|count| count > 0) {
+        words.drain(..words.len().saturating_sub(LAST_WORDS_BYTES));
+    }
+    words
 }
 
 impl Drop for Process {
@@ -186,6 +198,17 @@ mod tests {
         let response = Worker::new("/no/such/worker").build(&request());
         assert_eq!(response.result, Err(Failure::Build));
         assert!(response.log.contains("cannot start the compiler worker /no/such/worker"), "{}", response.log);
+    }
+
+    #[test]
+    fn a_worker_may_print_more_than_a_pipe_holds() {
+        let mut process = Process::start(Path::new("sh")).unwrap();
+        process.socket.write_all(b"seq 100000 >&2; exit 3\n").unwrap();
+        let error = receive::<Response>(&mut process.socket).unwrap_err();
+        let log = process.cause_of_death(&error);
+        assert!(
+            log.ends_with("\n100000\nerror: the compiler worker crashed (exit status: 3)\n") && log.len() < 1 << 15
+        );
     }
 
     #[test]

@@ -16,6 +16,8 @@ mod enqueue;
 mod error;
 mod event;
 mod first_use;
+#[allow(unsafe_code, reason = "the C library tells of a fork")]
+mod fork;
 mod image;
 mod kernel;
 mod memory;

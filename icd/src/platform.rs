@@ -29,6 +29,7 @@ pub static PLATFORM: LazyLock<Arc<Object<Platform>>> = LazyLock::new(|| Object::
 
 impl Platform {
     fn discover() -> Self {
+        crate::fork::watch();
         if !DEBUG.errors {
             // The hook belongs to this library's own copy of `std`, so a Rust application keeps its own.
             std::panic::set_hook(Box::new(|_| ()));

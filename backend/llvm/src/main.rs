@@ -9,7 +9,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
-use std::{env, thread};
+use std::{env, fs, thread};
 
 /// Time for a build to notice that it is abandoned, end its clang and remove its files.
 const GRACE: Duration = Duration::from_millis(500);
@@ -29,12 +29,23 @@ fn main() -> io::Result<()> {
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     // SAFETY: nor does this. Ctrl-C is for the client; if that ends, the build follows and removes its files.
     unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    close_inherited_descriptors();
     cruller_llvm::silence_panics();
     loop {
         match receive(&mut io::stdin().lock()) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
             request => serve(request?)?,
         }
+    }
+}
+
+/// A pipe that the application closes would otherwise never end for its reader.
+fn close_inherited_descriptors() {
+    let names = fs::read_dir("/dev/fd").into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let open: Vec<libc::c_int> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|&it| it > libc::STDERR_FILENO) {
+        // SAFETY: this process has opened nothing yet, so nothing in it owns the descriptor.
+        unsafe { libc::close(descriptor) };
     }
 }
 

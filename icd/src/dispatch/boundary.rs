@@ -36,7 +36,7 @@ pub unsafe fn guard<T>(
     subject: Handle,
     body: impl FnOnce() -> Result<T>,
 ) -> std::result::Result<T, cl_int> {
-    let error = match catch_unwind(AssertUnwindSafe(body)) {
+    let error = match catch_unwind(AssertUnwindSafe(|| crate::fork::check(name).and_then(|()| body()))) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => error,
         Err(panic) => {

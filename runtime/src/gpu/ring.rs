@@ -24,6 +24,9 @@ const BATCHES_PER_LAUNCH: u64 = 64;
 /// Before Gen8 the kernel has no scheduler, so its heartbeat waits behind all that was submitted, and their time adds up
 /// to a hang (Linux `intel_engine_heartbeat.c`). Two keep the GPU busy.
 const BATCHES_IN_AN_UNSCHEDULED_KERNEL: usize = 2;
+/// An application that enqueues faster than the GPU runs is held back at either, which bounds the memory that it takes.
+const MAX_BATCHES_IN_FLIGHT: usize = 64;
+const MAX_COMMANDS_IN_FLIGHT: usize = 512;
 const SPARE_BATCHES: usize = 4;
 
 pub struct Ring {
@@ -112,6 +115,12 @@ impl Ring {
 
     pub fn batches_in_flight(&self) -> usize {
         self.in_flight.len()
+    }
+
+    /// The oldest batch does not count its commands, so that the next can be made while it runs.
+    pub fn is_full(&self) -> bool {
+        let commands: usize = self.in_flight.iter().skip(1).map(|it| it.cargo.ending.len()).sum();
+        self.in_flight.len() > MAX_BATCHES_IN_FLIGHT || commands > MAX_COMMANDS_IN_FLIGHT
     }
 
     /// Counts the open one too.

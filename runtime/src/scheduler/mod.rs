@@ -13,8 +13,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-/// An application that enqueues faster than the GPU runs is held back here, which bounds the memory of its batches.
-const MAX_BATCHES_IN_FLIGHT: usize = 64;
 /// Waking a thread costs more than all the rest of a launch. So while the application waits for its own batches, the
 /// retiring thread is not told of a new one, and looks by itself after this long.
 const DOZE: Duration = Duration::from_millis(1);
@@ -87,7 +85,7 @@ impl Scheduler {
     pub fn run_ready(&self) {
         self.abandoning_on_panic(|| {
             let mut state = self.advance(lock(&self.state));
-            while state.ring.batches_in_flight() > MAX_BATCHES_IN_FLIGHT {
+            while state.ring.is_full() {
                 state = self.sleep(state);
             }
         });

@@ -3,12 +3,16 @@
 mod api;
 mod builds;
 mod cache;
+mod endurance;
+mod hosts;
 mod kernel_interface;
 mod largest_buffers;
 mod loading;
 mod long_kernels;
 mod lost_work;
 mod priorities;
+mod processes;
+mod stored_binaries;
 mod waiting;
 
 use cruller_client::{Context, Device, Program};
