@@ -55,15 +55,16 @@ pub struct Imported {
 pub fn build(request: &Request) -> Response {
     let mut response = Response::failed(Failure::Build, String::new());
     response.result = build_program(request, &mut response);
-    if matches!(response.result, Err(Failure::Build)) && is_unreadable_bitcode(&request.input) {
+    if matches!(response.result, Err(Failure::Build)) && is_unreadable_bitcode(request) {
         response.result = Err(Failure::UnreadableBitcode);
     }
     response
 }
 
-fn is_unreadable_bitcode(input: &Input) -> bool {
-    let (Input::Intermediate(bytes) | Input::Bitcode(bytes)) = input else { return false };
+fn is_unreadable_bitcode(request: &Request) -> bool {
+    let (Input::Intermediate(bytes) | Input::Bitcode(bytes)) = &request.input else { return false };
     !cruller_abi::spirv::is_spirv(bytes)
+        && limits::check_size(request).is_ok()
         && panics::catch(|| Module::from_foreign_bitcode(&Context::create(), bytes).map(drop)).is_err()
 }
 
