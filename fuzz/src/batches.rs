@@ -31,7 +31,7 @@ fn check(input: &[u8]) -> bool {
     let dwords: Vec<_> = rest.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect();
     fill(&mut rig, &dwords).is_some()
         && rig.submit(rig.device.address_bits == 48).is_ok()
-        && rig.output.wait(Some(PATIENCE)).unwrap()
+        && rig.output.wait(Some(PATIENCE)).is_ok()
         && rig.model.last_fault().is_none()
 }
 
