@@ -2,6 +2,7 @@
 
 use crate::KernelNotes;
 use std::cell::RefCell;
+use std::mem::{self, ManuallyDrop};
 use std::sync::{Arc, Mutex};
 
 pub struct WalkerNotes {
@@ -80,7 +81,8 @@ pub enum Role {
 pub type WrittenBytes = Arc<Mutex<Vec<u64>>>;
 
 thread_local! {
-    static ALONGSIDE: RefCell<Vec<WalkerNotes>> = const { RefCell::new(Vec::new()) };
+    /// Has no destructor, so it is still there when one of the application's submits. It is empty between submissions.
+    static ALONGSIDE: RefCell<ManuallyDrop<Vec<WalkerNotes>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
 }
 
 /// Offers the notes of a batch's walkers, in order, while `submit` runs. An ioctl is a call on the same thread, so
@@ -89,14 +91,64 @@ pub fn alongside<T>(walkers: Vec<WalkerNotes>, submit: impl FnOnce() -> T) -> T 
     if walkers.is_empty() {
         return submit();
     }
-    ALONGSIDE.set(walkers);
+    ALONGSIDE.with_borrow_mut(|offered| **offered = walkers);
     let result = submit();
-    ALONGSIDE.take();
+    take_offered();
     result
 }
 
 /// The notes of the batch that this thread is submitting.
 pub fn take_offered() -> Vec<WalkerNotes> {
-    // An application may submit from a destructor of its own thread.
-    ALONGSIDE.try_with(RefCell::take).unwrap_or_default()
+    ALONGSIDE.with_borrow_mut(|offered| mem::take(&mut **offered))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::mpsc::{Sender, channel};
+    use std::thread;
+
+    fn walker() -> WalkerNotes {
+        WalkerNotes {
+            launch: 0,
+            name: String::new(),
+            kernel: Arc::default(),
+            is_drivers: false,
+            may_leave_early: false,
+            runs_in_step: false,
+            spill_bytes: 0,
+            private_slot: 0,
+            private_bytes_per_thread: 0,
+            grid: Grid { offset: [0; 3], global: [1; 3], local: [1; 3], first_group: [0; 3] },
+            arguments: Vec::new(),
+            regions: Vec::new(),
+        }
+    }
+
+    fn submit_a_walker() -> usize {
+        alongside(vec![walker()], take_offered).len()
+    }
+
+    struct SubmitsWhenDropped(Sender<usize>);
+
+    impl Drop for SubmitsWhenDropped {
+        fn drop(&mut self) {
+            self.0.send(submit_a_walker()).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_destructor_of_the_thread_may_submit() {
+        thread_local! {
+            static APPLICATIONS: RefCell<Option<SubmitsWhenDropped>> = const { RefCell::new(None) };
+        }
+        let (sender, receiver) = channel();
+        // What a thread uses first is destroyed last.
+        let submitter = thread::spawn(|| {
+            APPLICATIONS.set(Some(SubmitsWhenDropped(sender)));
+            submit_a_walker()
+        });
+        assert_eq!(submitter.join().unwrap(), 1);
+        assert_eq!(receiver.recv(), Ok(1));
+    }
 }
