@@ -12,7 +12,7 @@ pub struct Loops {
 
 impl Loops {
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
-        const WHOLE: BlockId = BlockId(0);
+        const WHOLE: BlockId = BlockId::ENTRY;
         let dominators = Dominators::new(cfg);
         let count = function.blocks.len();
         let mut this = Self { innermost: vec![WHOLE; count], outer: vec![WHOLE; count], depth: vec![0; count] };
@@ -50,7 +50,7 @@ impl Loops {
     }
 
     pub fn is_header(&self, block: BlockId) -> bool {
-        block.0 != 0 && self.innermost(block) == block
+        block != BlockId::ENTRY && self.innermost(block) == block
     }
 
     pub fn innermost(&self, block: BlockId) -> BlockId {
@@ -85,7 +85,7 @@ pub struct Variance {
 }
 
 impl Variance {
-    pub const NONE: Self = Self { in_loop: BlockId(0), per_lane: false };
+    pub const NONE: Self = Self { in_loop: BlockId::ENTRY, per_lane: false };
 
     /// The variance of each value of a function whose blocks are sorted.
     pub fn of_values(function: &Function, loops: &Loops) -> Vec<Self> {
@@ -98,7 +98,7 @@ impl Variance {
             for inst in &block.insts {
                 let args = inst.args.iter().map(|arg| of(&all, arg));
                 let deepest = args.clone().map(|arg| loops.common(arg.in_loop, id)).max_by_key(|&it| loops.depth(it));
-                let in_loop = if inst.op.is_pure() { deepest.unwrap_or(BlockId(0)) } else { loops.innermost(id) };
+                let in_loop = if inst.op.is_pure() { deepest.unwrap_or(BlockId::ENTRY) } else { loops.innermost(id) };
                 let per_lane = match inst.op {
                     Op::LocalId(_) | Op::Lane | Op::Atomic(..) | Op::Image(_) | Op::Call(_) => true,
                     Op::Load(Access { address: Address::Private, .. } | Access { block: true, .. }) => true,

@@ -118,7 +118,7 @@ impl Solver<'_> {
     fn sweep(&self, facts: &mut ValueFacts, blocks: &[BlockId], sweep: u32, changed: &mut [bool]) -> bool {
         let mut unsettled = false;
         for &block in blocks {
-            if block.0 != 0 {
+            if block != BlockId::ENTRY {
                 for (index, &param) in self.function[block].params.iter().enumerate() {
                     let (new, loops) = self.of_param(facts, block, index, sweep);
                     changed[param.index()] = facts.update(param, new);

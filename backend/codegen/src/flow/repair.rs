@@ -9,12 +9,7 @@ use crate::ir::{BlockId, Cfg, Dominators, Function, Operand, Value};
 use rustc_hash::FxHashMap;
 
 pub fn restore_ssa(function: &mut Function, structure: &Structure) {
-    let mut defined_in = vec![BlockId(0); function.types.len()];
-    for (id, block) in function.block_ids().zip(&function.blocks) {
-        for value in block.params.iter().chain(block.insts.iter().flat_map(|inst| &inst.results)) {
-            defined_in[value.index()] = id;
-        }
-    }
+    let defined_in = function.homes();
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(&cfg);
     let mut repair = Repair { function, structure, cfg, dominators, defined_in, known: FxHashMap::default() };

@@ -9,7 +9,7 @@
 
 use super::cycles::Cycles;
 use super::{Loop, Nesting, Region, Structure, repair};
-use crate::ir::{BlockId, Cfg, Edge, Function, Inst, Op, Operand, Relation, Sign, Terminator, Type};
+use crate::ir::{BlockId, Cfg, Edge, Function, Inst, Op, Operand, Terminator, Type};
 use std::collections::{BTreeMap, VecDeque};
 
 pub fn structurize(function: &mut Function) -> Structure {
@@ -30,7 +30,7 @@ pub fn structurize(function: &mut Function) -> Structure {
     let mut regions = Vec::new();
     let entry = walk.open(Nesting::default(), &mut regions);
     walk.function[entry].params = std::mem::take(&mut walk.source[0].params);
-    let start = Lanes::heading_for(entry, Goal::Block(BlockId(0)), Arrival { edges: 0, args: Vec::new() });
+    let start = Lanes::heading_for(entry, Goal::Block(BlockId::ENTRY), Arrival { edges: 0, args: Vec::new() });
     let returning = walk.sequence(start.into(), Nesting::default(), &mut regions);
     let mut last = walk.gather(returning.lanes.into(), Nesting::default(), &mut regions);
     let values = last.goals.remove(&Goal::Return).expect("every path ends in a return").args;
@@ -224,8 +224,7 @@ impl Walk<'_> {
         let Lanes { block, next, goals } = lanes;
         let mut condition = None;
         for goal in chosen {
-            let equal = Op::Compare(Relation::Eq, Sign::Unsigned);
-            let wanted = self.function.push(block, equal, &[next, goal.number()], Type::Bool);
+            let wanted = self.function.push(block, Op::EQUAL, &[next, goal.number()], Type::Bool);
             condition = Some(match condition {
                 Some(earlier) => self.function.push(block, Op::Or, &[earlier, wanted], Type::Bool),
                 None => wanted,

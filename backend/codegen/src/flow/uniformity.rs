@@ -25,7 +25,7 @@ impl Uniformity {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for (id, block) in function.block_ids().zip(&function.blocks) {
-                let all_vary = !find_uniform || id.0 == 0 || facts.reunites(id, &cfg, structure);
+                let all_vary = !find_uniform || id == BlockId::ENTRY || facts.reunites(id, &cfg, structure);
                 for (index, param) in block.params.iter().enumerate() {
                     let arg = |from: &BlockId| function[*from].terminator.edges()[0].args[index];
                     let varies = all_vary || cfg.predecessors(id).iter().any(|from| facts.varies(arg(from)));

@@ -93,7 +93,7 @@ struct Frame {
 impl Frame {
     fn new(unit: &Unit, function: FunctionId, args: &[u64]) -> Self {
         let code = &unit.functions[function.index()];
-        let mut frame = Self { function, block: BlockId(0), position: 0, values: vec![0; code.types.len()] };
+        let mut frame = Self { function, block: BlockId::ENTRY, position: 0, values: vec![0; code.types.len()] };
         frame.define(code.params(), args);
         frame
     }

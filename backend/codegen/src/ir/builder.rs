@@ -163,7 +163,7 @@ impl<'f> Builder<'f> {
         let [turn, exit] = [(); 2].map(|()| self.function.new_block());
         self.end_block(Terminator::Jump(Edge::to(turn)), turn);
         let shared = self.op(Op::FirstLane, &[key]);
-        let is_served = self.op(Op::Compare(Relation::Eq, Sign::Unsigned), &[key, shared]);
+        let is_served = self.op(Op::EQUAL, &[key, shared]);
         let args = self.if_else(is_served, |builder, is_served| {
             if is_served { serve(builder, shared) } else { types.iter().map(|&ty| Operand::Undef(ty)).collect() }
         });
@@ -186,7 +186,7 @@ impl<'f> Builder<'f> {
 impl Function {
     /// Hands over each instruction, to be kept or replaced. If new blocks are started, the terminator ends the last.
     pub fn rewrite(&mut self, mut visit: impl FnMut(&mut Builder, Inst)) {
-        let mut builder = Builder::new(self, BlockId(0));
+        let mut builder = Builder::new(self, BlockId::ENTRY);
         for block in builder.function.block_ids() {
             builder.block = block;
             let insts = std::mem::take(&mut builder.function[block].insts);
@@ -205,57 +205,6 @@ impl Function {
     pub fn sort_blocks(&mut self) {
         let order = Cfg::new(self).order;
         self.reorder_blocks(&order);
-    }
-
-    pub fn insts(&self) -> impl DoubleEndedIterator<Item = &Inst> {
-        self.blocks.iter().flat_map(|block| &block.insts)
-    }
-
-    /// The instruction that defines each value; parameters have none.
-    pub fn definitions(&self) -> Vec<Option<&Inst>> {
-        let mut definitions = vec![None; self.types.len()];
-        for inst in self.insts() {
-            inst.results.iter().for_each(|result| definitions[result.index()] = Some(inst));
-        }
-        definitions
-    }
-
-    /// The block that defines each value.
-    pub fn homes(&self) -> Vec<BlockId> {
-        let mut homes = vec![BlockId(0); self.types.len()];
-        for (id, block) in self.block_ids().zip(&self.blocks) {
-            let defined = block.params.iter().chain(block.insts.iter().flat_map(|inst| &inst.results));
-            defined.for_each(|value| homes[value.index()] = id);
-        }
-        homes
-    }
-
-    pub fn use_counts(&self) -> Vec<u32> {
-        let mut counts = vec![0; self.types.len()];
-        self.operands().filter_map(|operand| operand.value()).for_each(|value| counts[value.index()] += 1);
-        counts
-    }
-
-    /// Leaves out the uses by pure instructions that are themselves unused. Needs sorted blocks.
-    pub fn live_use_counts(&self) -> Vec<u32> {
-        let mut counts = self.use_counts();
-        for inst in self.insts().rev().filter(|inst| inst.op.is_pure()) {
-            if inst.results.iter().all(|result| counts[result.index()] == 0) {
-                inst.args.iter().filter_map(|arg| arg.value()).for_each(|arg| counts[arg.index()] -= 1);
-            }
-        }
-        counts
-    }
-
-    /// What the edges pass to each block parameter; nothing for other values.
-    pub fn incoming(&self) -> Vec<Vec<Operand>> {
-        let mut incoming = vec![Vec::new(); self.types.len()];
-        for edge in self.blocks.iter().flat_map(|block| block.terminator.edges()) {
-            for (param, &arg) in self[edge.target].params.iter().zip(&edge.args) {
-                incoming[param.index()].push(arg);
-            }
-        }
-        incoming
     }
 
     /// Removes the other block parameters, with their arguments. The function's own parameters stay.

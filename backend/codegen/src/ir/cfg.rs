@@ -16,7 +16,7 @@ impl Cfg {
         let count = function.blocks.len();
         let mut seen = vec![false; count];
         let mut order = Vec::with_capacity(count);
-        let mut stack = vec![(BlockId(0), function.blocks[0].terminator.edges())];
+        let mut stack = vec![(BlockId::ENTRY, function.blocks[0].terminator.edges())];
         seen[0] = true;
         while let Some((block, unvisited)) = stack.last_mut() {
             let Some((edge, rest)) = unvisited.split_last() else {
@@ -68,7 +68,7 @@ impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
         const UNKNOWN: BlockId = BlockId(u32::MAX);
         let mut parent = vec![UNKNOWN; cfg.rank.len()];
-        parent[0] = BlockId(0);
+        parent[0] = BlockId::ENTRY;
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &cfg.order[1..] {
@@ -104,7 +104,7 @@ impl Dominators {
 
     /// The immediate dominator; the entry has none.
     pub fn parent(&self, block: BlockId) -> Option<BlockId> {
-        (block.0 != 0).then(|| self.parent[block.index()])
+        (block != BlockId::ENTRY).then(|| self.parent[block.index()])
     }
 
     /// The block's position in a pre-order walk of the tree.

@@ -4,6 +4,7 @@
 
 mod builder;
 mod cfg;
+mod definitions;
 mod evaluate;
 mod op;
 mod text;
@@ -46,6 +47,10 @@ handle!(
     /// An index into [`Unit::functions`].
     FunctionId
 );
+
+impl BlockId {
+    pub const ENTRY: Self = Self(0);
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Type {
@@ -245,8 +250,6 @@ pub struct Function<I = Inst> {
 }
 
 impl<I> Function<I> {
-    pub const ENTRY: BlockId = BlockId(0);
-
     pub fn new(name: impl Into<String>, returns: Vec<Type>) -> Self {
         Self { name: name.into(), returns, types: Vec::new(), blocks: Vec::new(), site: SiteId::NONE }
     }
@@ -273,8 +276,16 @@ impl<I> Function<I> {
         }
     }
 
+    pub fn types_of(&self, values: &[Value]) -> Vec<Type> {
+        values.iter().map(|value| self.types[value.index()]).collect()
+    }
+
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<I> {
         (0..self.blocks.len() as u32).map(BlockId)
+    }
+
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = &I> {
+        self.blocks.iter().flat_map(|block| &block.insts)
     }
 
     /// Keeps the listed blocks, in that order. They must lead to no others.

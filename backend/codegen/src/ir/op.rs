@@ -338,6 +338,8 @@ pub enum Space {
 }
 
 impl Op {
+    pub const EQUAL: Self = Op::Compare(Relation::Eq, Sign::Unsigned);
+
     pub const fn access(self) -> Option<Access> {
         match self {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => Some(access),

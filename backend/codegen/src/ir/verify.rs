@@ -46,7 +46,7 @@ pub fn verify_legal(unit: &Unit) -> Result<(), VerifyError> {
             require(types.all(is_legal), "legal integers are 1 or 32 bits")?;
             let is_dword = |ty: &Type| ty.bits() == 32;
             match item {
-                Item::Params(params) if block.0 == 0 => require(
+                Item::Params(params) if block == BlockId::ENTRY => require(
                     function.returns.iter().chain(&types_of(function, params)).all(is_dword),
                     "a legal function takes and returns dwords",
                 ),

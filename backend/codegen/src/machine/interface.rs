@@ -1,7 +1,7 @@
 //! What a kernel asks of the runtime: the values in its payload and the surfaces in its binding table.
 
 use super::inst::{Arg, Place, Shape};
-use crate::ir::{Address, ImageOp, Op, Unit};
+use crate::ir::{Address, Function, ImageOp, Op, Unit};
 use cruller_abi::ImageAccess::{ReadOnly, ReadWrite};
 use cruller_abi::{ArgKind, Binding, LaunchValue, Payload, PayloadField, Surface, Untraced};
 use cruller_isa::inst::{GRF_BYTES, Type};
@@ -25,7 +25,7 @@ impl Interface {
         let mut surfaces = BTreeMap::new();
         let (mut uses_barrier, mut uses_local_memory, mut fences_images) = (false, false, false);
         let mut untraced = Untraced::Nothing;
-        for inst in unit.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts) {
+        for inst in unit.functions.iter().flat_map(Function::insts) {
             let writes = !matches!(inst.op, Op::Load(_));
             match (inst.op, inst.op.access().map(|access| access.address)) {
                 // An access by its pointer names no surface.

@@ -88,7 +88,7 @@ impl Liveness {
         let function = &routine.function;
         let (cfg, positions) = (Cfg::new(function), Positions::new(routine));
         let mut uses = vec![SmallVec::new(); routine.files.len()];
-        let mut defined_in = vec![BlockId(0); routine.files.len()];
+        let mut defined_in = vec![BlockId::ENTRY; routine.files.len()];
         for (id, block) in function.block_ids().zip(&function.blocks) {
             block.params.iter().for_each(|param| defined_in[param.index()] = id);
             for (position, inst) in (positions.start(id) + 1..).zip(&block.insts) {

@@ -150,7 +150,7 @@ fn finish(unit: &Unit, allocated: Allocated, cx: &Compilation) -> Result<Kernel,
     let (assembly, marks) = emit::emit(&routines, &allocation, &target, private_bytes_per_thread, cx)?;
     cx.dump(&Dump::Asm, &std::fmt::from_fn(|out| out.write_str(&assembly.listing(cx.device))));
 
-    let insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
+    let insts = routines.iter().flat_map(|routine| routine.function.insts());
     let is_move = |op: &Op| match *op {
         Op::Move { from, to } => !from.is_memory() && !to.is_memory(),
         op => matches!(op, Op::Swap(..)),

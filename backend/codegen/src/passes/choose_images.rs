@@ -7,8 +7,6 @@ use crate::Compilation;
 use crate::ir::*;
 use cruller_abi::{ImageProperty, LaunchValue, Surface};
 
-const EQUAL: Op = Op::Compare(Relation::Eq, Sign::Unsigned);
-
 pub fn run(unit: &mut Unit, _: &Compilation) {
     let slot = |arg| Operand::i32(unit.signature.slot(Surface::Arg(arg)).into());
     let images: Vec<_> = unit.signature.image_args().map(|arg| (slot(arg), arg)).collect();
@@ -28,7 +26,7 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
                     access_with(builder, &inst, shared)
                 }
                 (Op::Image(_), Some(binding)) => {
-                    let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
+                    let types = builder.function.types_of(&inst.results);
                     builder.for_each_distinct(binding.into(), &types, |builder, it| access_with(builder, &inst, it))
                 }
                 _ => return builder.keep(inst),
@@ -70,7 +68,7 @@ fn look_up(builder: &mut Builder, images: &[(Operand, u16)], slot: Operand, prop
     for &(own, arg) in candidates {
         let value = builder.op(Op::Launch(LaunchValue::Image { arg, property }), &[]);
         found = Some(found.map_or(value, |earlier| {
-            let is_this = builder.op(EQUAL, &[slot, own]);
+            let is_this = builder.op(Op::EQUAL, &[slot, own]);
             builder.op(Op::Select, &[is_this, value, earlier])
         }));
     }
@@ -78,6 +76,6 @@ fn look_up(builder: &mut Builder, images: &[(Operand, u16)], slot: Operand, prop
 }
 
 fn access_with(builder: &mut Builder, inst: &Inst, binding: Operand) -> Vec<Operand> {
-    let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
+    let types = builder.function.types_of(&inst.results);
     builder.with_results(inst.op, &[&[binding], &inst.args[1..]].concat(), &types)
 }

@@ -25,7 +25,7 @@ fn add_preheaders(function: &mut Function) {
     let loops = Loops::new(function, &cfg);
     for header in function.block_ids().filter(|&block| loops.is_header(block)) {
         let preheader = function.new_block();
-        let types: Vec<_> = function[header].params.iter().map(|param| function.types[param.index()]).collect();
+        let types = function.types_of(&function[header].params);
         let args = Builder::new(function, preheader).add_params(preheader, types);
         for &from in cfg.predecessors(header).iter().filter(|&&from| loops.common(from, header) != header) {
             let edges = function[from].terminator.edges_mut().iter_mut();

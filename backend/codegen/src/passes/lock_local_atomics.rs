@@ -46,7 +46,7 @@ fn locked(builder: &mut Builder, lock: Operand, mut action: impl FnMut(&mut Buil
     let [turn, exit] = [(); 2].map(|()| builder.function.new_block());
     builder.end_block(Terminator::Jump(Edge::to(turn)), turn);
     let before = builder.typed(Op::Atomic(AtomicOp::Exchange, LOCK), &[lock, HELD], Type::I32);
-    let holds = builder.op(Op::Compare(Relation::Eq, Sign::Unsigned), &[before, FREE]);
+    let holds = builder.op(Op::EQUAL, &[before, FREE]);
     let args = builder.if_else(holds, |builder, holds| {
         if !holds {
             return vec![Operand::Undef(Type::I64)];
@@ -69,7 +69,7 @@ fn update(builder: &mut Builder, operation: AtomicOp, access: Access, args: &[Op
         Some(op) => builder.op(op, &[old, operand]),
         None if operation == AtomicOp::Exchange => operand,
         None => {
-            let is_expected = builder.op(Op::Compare(Relation::Eq, Sign::Unsigned), &[old, operand]);
+            let is_expected = builder.op(Op::EQUAL, &[old, operand]);
             builder.op(Op::Select, &[is_expected, args[2], old])
         }
     };

@@ -3,9 +3,13 @@
 //! It also makes narrowing to a float exact where the hardware would not round it to the nearest. On a device
 //! without doubles the front end has emulated their arithmetic, and they are `I64` throughout.
 
+use super::carrier::Carrier;
 use crate::Compilation;
 use crate::ir::Sign::Unsigned;
 use crate::ir::*;
+
+const BITS: Carrier =
+    Carrier { cargo: Type::F64, ty: Type::I64, unpack: |bits, double| Inst::new(Op::Bitcast, &[bits], &[double]) };
 
 pub fn run(unit: &mut Unit, cx: &Compilation) {
     for function in unit.functions.iter_mut().filter(|function| mentions_doubles(function)) {
@@ -15,9 +19,7 @@ pub fn run(unit: &mut Unit, cx: &Compilation) {
         }
         function.rewrite(|builder, mut inst| {
             if !inst.op.is_pure() {
-                send_bits(builder, &mut inst.args);
-                let casts = receive_bits(builder.function, &mut inst.results);
-                return [inst].into_iter().chain(casts).for_each(|inst| builder.keep(inst));
+                return BITS.keep(builder, inst);
             }
             let narrows = inst.op == Op::FloatResize && builder.type_of(inst.results[0]) == Type::F32;
             if narrows && cx.device.errata.double_to_float_truncates {
@@ -25,18 +27,7 @@ pub fn run(unit: &mut Unit, cx: &Compilation) {
             }
             builder.keep(inst);
         });
-        let mut params = function.params().to_vec();
-        let casts = receive_bits(function, &mut params);
-        function.blocks[0].params = params;
-        function.blocks[0].insts.splice(0..0, casts);
-        for block in function.block_ids() {
-            if let Terminator::Return(values) = &mut function[block].terminator {
-                let mut values = std::mem::take(values);
-                send_bits(&mut Builder::new(function, block), &mut values);
-                function[block].terminator = Terminator::Return(values);
-            }
-        }
-        function.returns.iter_mut().filter(|ty| **ty == Type::F64).for_each(|ty| *ty = Type::I64);
+        BITS.carry_params_and_returns(function);
     }
 }
 
@@ -63,26 +54,6 @@ fn keep_only_bits(function: &mut Function) {
         }
         _ => builder.keep(inst),
     });
-}
-
-fn send_bits(builder: &mut Builder, operands: &mut [Operand]) {
-    for operand in operands {
-        if builder.type_of(*operand) == Type::F64 {
-            *operand = builder.convert(*operand, Type::I64);
-        }
-    }
-}
-
-/// Puts an `I64` in the place of each double, and returns the instructions that define the doubles from them.
-fn receive_bits(function: &mut Function, values: &mut [Value]) -> Vec<Inst> {
-    let mut casts = Vec::new();
-    for value in values {
-        if function.types[value.index()] == Type::F64 {
-            let double = std::mem::replace(value, function.new_value(Type::I64));
-            casts.push(Inst::new(Op::Bitcast, &[(*value).into()], &[double]));
-        }
-    }
-    casts
 }
 
 /// The nearest double that a float can hold, so that it does not matter which way the conversion rounds.

@@ -1,6 +1,7 @@
 //! The passes from the importer's IR to the legal subset. None depends on the SIMD width.
 
 pub mod advance_loop_tests;
+mod carrier;
 pub mod choose_addressing;
 pub mod choose_images;
 pub mod hoist_invariants;

@@ -101,7 +101,7 @@ impl Copier<'_> {
             return copy;
         }
         let args: Vec<_> = recipe.args.iter().map(|&arg| self.at_hand(arg)).collect();
-        let types: Vec<_> = recipe.results.iter().map(|&result| self.builder.type_of(result)).collect();
+        let types = self.builder.function.types_of(&recipe.results);
         self.builder.function.site = recipe.site;
         self.copies.extend(recipe.results.iter().copied().zip(self.builder.with_results(recipe.op, &args, &types)));
         self.copies[&value]

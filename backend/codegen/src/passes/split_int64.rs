@@ -165,7 +165,7 @@ impl Splitter {
             Op::Shl | Op::Shr(_) | Op::RotateLeft => shift(builder, op, a, b[0]),
             Op::LeadingZeros | Op::TrailingZeros => {
                 let [first, second] = if op == Op::LeadingZeros { [a[1], a[0]] } else { a };
-                let is_empty = builder.op_const(Op::Compare(Relation::Eq, Unsigned), first, 0);
+                let is_empty = builder.op_const(Op::EQUAL, first, 0);
                 let [near, far] = [first, second].map(|half| builder.op(op, &[half]));
                 let far = builder.op_const(Op::Add, far, 32);
                 [builder.op(Op::Select, &[is_empty, far, near]), ZERO]

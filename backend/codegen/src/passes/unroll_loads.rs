@@ -93,7 +93,7 @@ impl Plan {
     fn build(&self, function: &mut Function, id: BlockId) -> BlockId {
         let old = function[id].clone();
         let [header, body] = [(); 2].map(|()| function.new_block());
-        let types: Vec<_> = old.params.iter().map(|param| function.types[param.index()]).collect();
+        let types = function.types_of(&old.params);
         let mut builder = Builder::new(function, header);
         let start = builder.add_params(header, types);
 
@@ -126,7 +126,7 @@ impl Plan {
         let copy = |copies: &FxHashMap<Operand, Operand>, operand: &Operand| *copies.get(operand).unwrap_or(operand);
         for inst in old.insts.iter().filter(|inst| wanted(inst)) {
             let args: Vec<_> = inst.args.iter().map(|arg| copy(&copies, arg)).collect();
-            let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
+            let types = builder.function.types_of(&inst.results);
             builder.function.site = inst.site;
             let results = builder.with_results(inst.op, &args, &types);
             copies.extend(inst.results.iter().map(|&result| result.into()).zip(results));

@@ -4,11 +4,18 @@
 //! The other bits hold junk. Only the operations that would see it extend their operands, with an `Extract`, which is
 //! usually free; so a chain of additions costs nothing extra, and all registers hold dwords.
 
+use super::carrier::Carrier;
 use crate::Compilation;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
 
 const NOT_EQUAL: Op = Op::Compare(Relation::Ne, Unsigned);
+
+const TRUTH: Carrier = Carrier {
+    cargo: Type::Bool,
+    ty: Type::I32,
+    unpack: |dword, truth| Inst::new(NOT_EQUAL, &[dword, Operand::i32(0)], &[truth]),
+};
 
 pub fn run(unit: &mut Unit, _: &Compilation) {
     for function in &mut unit.functions {
@@ -21,7 +28,11 @@ pub fn run(unit: &mut Unit, _: &Compilation) {
             widen(builder, inst, narrow.filter(|&ty| widened(ty) != ty));
         });
         function.for_each_operand(|operand| *operand = widened_operand(*operand));
-        widen_bools_in_calls(function);
+        function.rewrite(|builder, inst| match inst.op {
+            Op::Call(_) => TRUTH.keep(builder, inst),
+            _ => builder.keep(inst),
+        });
+        TRUTH.carry_params_and_returns(function);
     }
 }
 
@@ -110,47 +121,4 @@ fn compute(builder: &mut Builder, op: Op, args: &[Operand], ty: Type) -> Option<
         }
         _ => return None,
     })
-}
-
-fn widen_bools_in_calls(function: &mut Function) {
-    function.rewrite(|builder, mut inst| {
-        if !matches!(inst.op, Op::Call(_)) {
-            return builder.keep(inst);
-        }
-        send_bools(builder, &mut inst.args);
-        let tests = receive_bools(builder.function, &mut inst.results);
-        [inst].into_iter().chain(tests).for_each(|inst| builder.keep(inst));
-    });
-    let mut params = function.params().to_vec();
-    let tests = receive_bools(function, &mut params);
-    function.blocks[0].params = params;
-    function.blocks[0].insts.splice(0..0, tests);
-    for block in function.block_ids() {
-        if let Terminator::Return(values) = &mut function[block].terminator {
-            let mut values = std::mem::take(values);
-            send_bools(&mut Builder::new(function, block), &mut values);
-            function[block].terminator = Terminator::Return(values);
-        }
-    }
-    function.returns.iter_mut().filter(|ty| **ty == Type::Bool).for_each(|ty| *ty = Type::I32);
-}
-
-fn send_bools(builder: &mut Builder, operands: &mut [Operand]) {
-    for operand in operands {
-        if builder.type_of(*operand) == Type::Bool {
-            *operand = builder.convert(*operand, Type::I32);
-        }
-    }
-}
-
-/// Puts an `I32` in the place of each `Bool`, and returns the instructions that define the `Bool`s from them.
-fn receive_bools(function: &mut Function, values: &mut [Value]) -> Vec<Inst> {
-    let mut tests = Vec::new();
-    for value in values {
-        if function.types[value.index()] == Type::Bool {
-            let truth = std::mem::replace(value, function.new_value(Type::I32));
-            tests.push(Inst::new(NOT_EQUAL, &[(*value).into(), Operand::i32(0)], &[truth]));
-        }
-    }
-    tests
 }

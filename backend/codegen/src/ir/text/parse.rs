@@ -166,6 +166,9 @@ fn parse_property(line: &mut Line, unit: &mut Unit) -> Parsed<()> {
     line.end()
 }
 
+/// The results that a line defines, and the rest of that line.
+type Unread<'a> = (Vec<Value>, Line<'a>);
+
 struct FunctionParser<'a> {
     function: Function,
     values: FxHashMap<&'a str, Value>,
@@ -201,9 +204,8 @@ impl<'a> FunctionParser<'a> {
         Ok(parser.function)
     }
 
-    /// Returns the results of each line under the label, and the rest of that line.
-    #[expect(clippy::type_complexity)]
-    fn define_block(&mut self, lines: &[Line<'a>]) -> Parsed<(BlockId, Vec<(Vec<Value>, Line<'a>)>)> {
+    /// Also returns each line under the label.
+    fn define_block(&mut self, lines: &[Line<'a>]) -> Parsed<(BlockId, Vec<Unread<'a>>)> {
         let mut label = lines[0];
         let name = label.word("a label", Some)?;
         let block = self.function.new_block();

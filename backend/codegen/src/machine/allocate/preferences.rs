@@ -46,7 +46,7 @@ impl Preferences {
         let mut parts = vec![None; routine.files.len()];
         let mut clobbered = 0;
         let mut factors = vec![SmallVec::new(); routine.files.len()];
-        for inst in routine.function.blocks.iter().flat_map(|block| &block.insts) {
+        for inst in routine.function.insts() {
             if let Op::Call(callee) = inst.op {
                 clobbered |= clobbers[callee.index()];
             }

@@ -48,7 +48,7 @@ pub fn scan(
         clobbers,
         units: Units::new(classes, routine.files.len()),
         preferences: Preferences::new(routine, classes.wide, is_kernel, clobbers),
-        block: BlockId(0),
+        block: BlockId::ENTRY,
         position: 0,
         out: Vec::new(),
         done: Scanned { insts: Vec::new(), entries: Vec::new(), exits: Vec::new(), spilled, clobbers: 0 },

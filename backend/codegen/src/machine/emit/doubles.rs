@@ -10,7 +10,7 @@ const KEEP_HALF_DENORMALS: u32 = 1 << 10;
 
 impl Expander<'_> {
     pub fn keep_denormals(&mut self, routines: &[Routine]) {
-        let insts = routines.iter().flat_map(|routine| &routine.function.blocks).flat_map(|block| &block.insts);
+        let insts = routines.iter().flat_map(|routine| routine.function.insts());
         let bits = insts.flat_map(|inst| inst.dsts.iter().chain(&inst.srcs)).fold(0, |bits, arg| match arg.ty {
             Type::DF => bits | KEEP_DOUBLE_DENORMALS,
             Type::HF => bits | KEEP_HALF_DENORMALS,

@@ -1,11 +1,11 @@
 //! One allocated machine instruction as hardware instructions: one for each group of lanes, or a fixed sequence.
 
 use crate::machine::Target;
-use crate::machine::allocate::{Allocation, END_OF_THREAD_GRF, Frame};
-use crate::machine::inst::{Arg, Exec, GROUP_LANES, Inst, Location, Op, Place, Routine, Shape, Unit};
-use cruller_abi::{Half, Surface};
-use cruller_isa::inst::{self as hw, Descriptor, Dst, Flag, GRF_BYTES, Instruction, Opcode, Reg, Src, Type};
-use cruller_isa::message::{Access, ImageMessage, Message, Space};
+use crate::machine::allocate::{Allocation, Frame};
+use crate::machine::inst::{Arg, Exec, GROUP_LANES, Inst, Op, Place, Routine, Unit};
+use cruller_abi::Half;
+use cruller_isa::inst::{self as hw, Descriptor, Dst, GRF_BYTES, Instruction, Opcode, Reg, Src, Type};
+use cruller_isa::message::{ImageMessage, Message};
 use cruller_notes::Mark;
 
 /// The channels of one hardware instruction.
@@ -22,13 +22,6 @@ impl Piece {
     }
 }
 
-/// Where each lane has a dword that is being spilled or filled.
-#[derive(Clone, Copy)]
-enum Dword {
-    Register(Arg),
-    Slot(u32),
-}
-
 pub struct Expander<'a> {
     pub target: &'a Target<'a>,
     pub allocation: &'a Allocation,
@@ -42,11 +35,11 @@ pub struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    fn group_lanes(&self) -> u8 {
+    pub fn group_lanes(&self) -> u8 {
         self.target.simd.min(GROUP_LANES)
     }
 
-    fn unit(&self, unit: Unit) -> Arg {
+    pub fn unit(&self, unit: Unit) -> Arg {
         let (address, shape) = self.allocation.partition.locate(unit, self.target.simd);
         Arg::new(Place::Fixed(address), shape)
     }
@@ -125,20 +118,12 @@ impl Expander<'_> {
             Op::Shuffle => self.shuffle(inst),
             Op::FirstLane => self.first_lane(inst),
             Op::Move { from, to } => self.transfer(from, to),
-            Op::Swap(a, b) => {
-                let (a, b) = (self.register(a), self.register(b));
-                for offset in (0..u32::from(a.shape.stride).max(4)).step_by(4) {
-                    let (a, b) = (a.plus(offset), b.plus(offset));
-                    for (dst, other) in [(a, b), (b, a), (a, b)] {
-                        self.alu(Opcode::Xor, dst, &[dst, other]);
-                    }
-                }
-            }
+            Op::Swap(a, b) => self.swap(a, b),
             Op::Call(_) => unreachable!("a call is control flow"),
         }
     }
 
-    fn alu(&mut self, opcode: Opcode, dst: Arg, srcs: &[Arg]) {
+    pub fn alu(&mut self, opcode: Opcode, dst: Arg, srcs: &[Arg]) {
         let exec = match srcs.iter().fold(dst.shape.stride, |widest, src| widest.max(src.shape.stride)) {
             0 => Exec::SCALAR,
             8 if dst.ty == Type::DF => Exec::Lanes(self.target.double_lanes()),
@@ -209,7 +194,7 @@ impl Expander<'_> {
         }
     }
 
-    fn describe(&self, message: Message, second_payload: u32) -> hw::SendInfo {
+    pub fn describe(&self, message: Message, second_payload: u32) -> hw::SendInfo {
         message
             .encode_split(self.target.device, second_payload)
             .expect("selection only picks messages that the device has")
@@ -273,121 +258,5 @@ impl Expander<'_> {
         let (register, info) = (self.address(inst.dsts[0], 0), self.describe(message, 0));
         self.out.push(Instruction::send(8, Some((register / GRF_BYTES) as u8), 0, None, info).no_mask());
         self.push_unmasked(Opcode::Mov, 8, Dst::NULL, &[Src::vector(register, Type::UD, 8)]);
-    }
-
-    fn register(&self, location: Location) -> Arg {
-        match location {
-            Location::Unit(unit) => self.unit(unit),
-            Location::Scalar(dword) => {
-                Arg::new(Place::Fixed(self.allocation.partition.scalars + 4 * dword), Shape::SCALAR)
-            }
-            Location::Slot(_) | Location::WideSlot(_) => unreachable!("a slot is no register"),
-        }
-    }
-
-    fn transfer(&mut self, from: Location, to: Location) {
-        if !from.is_memory() && !to.is_memory() {
-            let ty = if self.register(to).shape.stride == 8 { Type::DF } else { Type::UD };
-            return self.alu(Opcode::Mov, self.register(to).typed(ty), &[self.register(from).typed(ty)]);
-        }
-        let is_wide = [from, to].iter().any(|location| matches!(location, Location::WideSlot(_)));
-        for dword in 0..=u32::from(is_wide) {
-            let [from, to] = [from, to].map(|location| match location {
-                Location::Slot(slot) | Location::WideSlot(slot) => Dword::Slot(slot + dword),
-                _ => Dword::Register(self.register(location).plus(4 * dword)),
-            });
-            self.transfer_dword(from, to);
-        }
-    }
-
-    /// Slots follow the private variables. Their messages have an address for each lane, so they obey the mask exactly.
-    fn transfer_dword(&mut self, from: Dword, to: Dword) {
-        let group = self.group_lanes();
-        let vector = 4 * u32::from(group);
-        let shape = Shape { stride: 4, group, group_bytes: 2 * vector as u16 };
-        let address = Arg::new(Place::Fixed(self.allocation.partition.spill_message), shape);
-        let beside_address = address.plus(vector);
-        let is_packed = |register: Arg| register.shape.stride == 4;
-        let data = match (from, to) {
-            (Dword::Register(register), _) if is_packed(register) && self.target.device.has_split_send => register,
-            (_, Dword::Register(register)) if is_packed(register) => register,
-            _ => beside_address,
-        };
-        match from {
-            // With an address of its own, a fill need not wait for the one before it to leave.
-            Dword::Slot(slot) if !self.target.device.errata.no_overlapping_response => {
-                self.slot_message(Access::Read, slot, &[data], &[data])
-            }
-            Dword::Slot(slot) => self.slot_message(Access::Read, slot, &[data], &[address]),
-            Dword::Register(register) if register != data => self.alu(Opcode::Mov, data, &[register]),
-            Dword::Register(_) => {}
-        }
-        match to {
-            Dword::Slot(slot) if data == beside_address => self.slot_message(Access::Write, slot, &[], &[address]),
-            Dword::Slot(slot) => self.slot_message(Access::Write, slot, &[], &[address, data]),
-            Dword::Register(register) if register != data => self.alu(Opcode::Mov, register, &[data]),
-            Dword::Register(_) => {}
-        }
-    }
-
-    fn slot_message(&mut self, access: Access, slot: u32, response: &[Arg], payloads: &[Arg]) {
-        let offset = (self.target.private_bytes + 4 * slot) * u32::from(self.target.simd);
-        self.alu(Opcode::Add, payloads[0], &[Arg::PRIVATE_BASE, Arg::immediate(offset)]);
-        let space = Space::Surface(self.target.signature.slot(Surface::Private));
-        let message = Message::Untyped { access, space, lanes: self.group_lanes(), channels: 1, header: false };
-        self.expand(&Inst::new(Op::Send { message, split: 1, dynamic_slot: false }, Exec::LANES, response, payloads));
-    }
-
-    pub fn start_thread(&mut self, private_bytes_per_thread: u32, uses_local_memory: bool) {
-        let device = self.target.device;
-        if device.errata.kernel_sets_slm_index && uses_local_memory {
-            // Intel's assembler asks for the switch, which Mesa leaves out.
-            let copy = Instruction::mov(1, Dst::reg(Reg::State, 4, Type::UW), Src::scalar(2, Type::UW));
-            self.out.push(copy.no_mask().switching());
-        }
-        if private_bytes_per_thread == 0 {
-            return;
-        }
-        // The last register has no use yet. Its first dwords hold the thread's offset, and its upper half 0 to 7.
-        let (work, base) = (END_OF_THREAD_GRF * GRF_BYTES, self.allocation.partition.private_base);
-        let (id, offset, numbers) = (work, work + 4, work + 16);
-        self.push_unmasked(
-            Opcode::And,
-            1,
-            Dst::grf(id, Type::UD),
-            &[Src::scalar(20, Type::UD), Src::ud(device.thread_id_mask)],
-        );
-        self.push_unmasked(Opcode::Mov, 1, Dst::grf(offset, Type::UD), &[Src::ud(private_bytes_per_thread)]);
-        self.push_unmasked(
-            Opcode::Mul,
-            1,
-            Dst::grf(offset, Type::UD),
-            &[Src::scalar(offset, Type::UD), Src::scalar(id, Type::UW)],
-        );
-        self.push_unmasked(Opcode::Mov, 8, Dst::grf(numbers, Type::UW), &[Src::immediate(0x7654_3210, Type::V)]);
-        let (first, first_read) = (Dst::grf(base, Type::UD), Src::vector(base, Type::UD, 8));
-        self.push_unmasked(Opcode::Shl, 8, first, &[Src::vector(numbers, Type::UW, 8), Src::ud(2)]);
-        self.push_unmasked(Opcode::Add, 8, first, &[first_read, Src::scalar(offset, Type::UD)]);
-        for bytes in (GRF_BYTES..4 * u32::from(self.target.simd)).step_by(GRF_BYTES as usize) {
-            self.push_unmasked(Opcode::Add, 8, Dst::grf(base + bytes, Type::UD), &[first_read, Src::ud(bytes)]);
-        }
-    }
-
-    /// `unread_flags` has a bit for each flag that may have been written and not read.
-    pub fn end_thread(&mut self, unread_flags: u8) {
-        for flag in [Flag(0), Flag(2)] {
-            if self.target.device.errata.read_flags_before_end && unread_flags >> flag.0 & 0b11 != 0 {
-                self.push_unmasked(Opcode::Mov, 1, Dst::NULL, &[flag.as_src(Type::UD)]);
-            }
-        }
-        self.push_unmasked(
-            Opcode::Mov,
-            8,
-            Dst::grf(END_OF_THREAD_GRF * GRF_BYTES, Type::UD),
-            &[Src::vector(0, Type::UD, 8)],
-        );
-        self.out.push(
-            Instruction::send(8, None, END_OF_THREAD_GRF as u8, None, self.describe(Message::EndOfThread, 0)).no_mask(),
-        );
     }
 }

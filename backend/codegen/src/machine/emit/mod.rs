@@ -4,6 +4,8 @@ mod across_lanes;
 mod doubles;
 mod expand;
 mod layout;
+mod moves;
+mod thread;
 
 use super::Target;
 use super::allocate::Allocation;

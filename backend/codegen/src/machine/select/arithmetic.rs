@@ -216,13 +216,13 @@ impl Selector<'_, '_> {
 
     /// The `x` of `min(max(x, 0), 1)`. Saturation turns a NaN into 0 as well.
     fn clamped_to_unit(&self, minimum: &ir::Inst) -> Option<Operand> {
-        let maximum = self.private_definition(minimum.args[0]).filter(|inst| inst.op == ir::Op::FMax)?;
+        let maximum = self.single_use_definition(minimum.args[0]).filter(|inst| inst.op == ir::Op::FMax)?;
         let bounds = [maximum.args[1], minimum.args[1]].map(Operand::constant);
         (bounds == [Some(0), Some(1f32.to_bits().into())]).then_some(maximum.args[0])
     }
 
     fn saturate(&mut self, result: Value, operand: Operand) {
-        match self.private_definition(operand) {
+        match self.single_use_definition(operand) {
             Some(inst) if matches!(inst.op, ir::Op::FAdd | ir::Op::FMul | ir::Op::Fma) => {
                 self.floating(inst, result, true)
             }

@@ -111,9 +111,9 @@ impl<'a> Selector<'a, '_> {
         let per_lane = exec != Exec::SCALAR;
         let predicate = self.flags.find(condition, per_lane).unwrap_or_else(|| {
             // A predicated compare can only clear bits, so `a || b` becomes the opposite of `!a && !b`.
-            let is_or = self.local_definition(condition).is_some_and(|inst| inst.op == ir::Op::Or);
+            let is_or = self.definition_in_block(condition).is_some_and(|inst| inst.op == ir::Op::Or);
             let mut terms = Vec::new();
-            self.conjunction((condition, !is_or), self.local_definition(condition), 0, &mut terms);
+            self.conjunction((condition, !is_or), self.definition_in_block(condition), 0, &mut terms);
             let chains = terms.len() > 1 && terms.iter().all(|&term| self.is_one_test(term));
             let terms = if chains { terms } else { vec![(condition, true)] };
             let invert = chains && is_or;
@@ -129,7 +129,7 @@ impl<'a> Selector<'a, '_> {
     }
 
     fn without_negation(&self, (mut condition, mut holds): Literal) -> Literal {
-        while let Some(inst) = self.local_definition(condition)
+        while let Some(inst) = self.definition_in_block(condition)
             && inst.op == ir::Op::Xor
             && inst.args[1] == Operand::bool(true)
         {
@@ -149,7 +149,7 @@ impl<'a> Selector<'a, '_> {
             Some(inst) if depth < CHAIN_DEPTH => {
                 for &operand in &inst.args {
                     let term = self.without_negation((operand, holds));
-                    self.conjunction(term, self.private_definition(term.0), depth + 1, terms);
+                    self.conjunction(term, self.single_use_definition(term.0), depth + 1, terms);
                 }
             }
             _ => terms.push((condition, holds)),
@@ -159,13 +159,13 @@ impl<'a> Selector<'a, '_> {
     /// No condition is the opposite of an ordered float compare, since both fail for a NaN.
     fn is_one_test(&self, (condition, holds): Literal) -> bool {
         let is_ordering = |inst: &ir::Inst| matches!(inst.op, ir::Op::FCompare(relation) if !matches!(relation, Relation::Eq | Relation::Ne));
-        holds || !self.local_definition(condition).is_some_and(is_ordering)
+        holds || !self.definition_in_block(condition).is_some_and(is_ordering)
     }
 
     /// One instruction that tests a literal.
     fn test(&mut self, (condition, holds): Literal, exec: Exec) -> Inst {
         let against_zero = if holds { Relation::Ne } else { Relation::Eq };
-        match self.local_definition(condition) {
+        match self.definition_in_block(condition) {
             Some(inst) if let Some((bits, relation)) = self.tested_bits(inst) => {
                 testing(if holds { relation } else { relation.negated() }, self.logic(bits, exec, Arg::NULL))
             }
@@ -182,7 +182,7 @@ impl<'a> Selector<'a, '_> {
     /// For `(a & b) == 0` and the like: the operation, whose own conditional modifier can do the compare.
     fn tested_bits(&self, compare: &ir::Inst) -> Option<(&'a ir::Inst, Relation)> {
         let ir::Op::Compare(relation @ (Relation::Eq | Relation::Ne), _) = compare.op else { return None };
-        let bits = self.private_definition(compare.args[0]).filter(|_| compare.args[1].constant() == Some(0))?;
+        let bits = self.single_use_definition(compare.args[0]).filter(|_| compare.args[1].constant() == Some(0))?;
         matches!(bits.op, ir::Op::And | ir::Op::Or | ir::Op::Xor).then_some((bits, relation))
     }
 

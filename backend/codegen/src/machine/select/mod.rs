@@ -102,7 +102,7 @@ pub fn select<'a>(analysed: &'a Analysed, target: &Target<'a>, packs_words: bool
         usage: Usage::of(source),
         aliases: vec![None; count],
         views: vec![None; count],
-        block: BlockId(0),
+        block: BlockId::ENTRY,
         position: 0,
         insts: Vec::new(),
         flags: Flags::new(target.simd),
@@ -150,8 +150,7 @@ impl<'a> Usage<'a> {
             block.terminator.operands().for_each(|operand| note(&mut usage, operand, position));
         }
         // A bitcast leaves its result in its operand's register.
-        let insts = function.blocks.iter().flat_map(|block| &block.insts);
-        for cast in insts.rev().filter(|inst| inst.op == ir::Op::Bitcast) {
+        for cast in function.insts().rev().filter(|inst| inst.op == ir::Op::Bitcast) {
             if let Some(source) = cast.args[0].value() {
                 usage[source.index()].last_use =
                     usage[source.index()].last_use.max(usage[cast.results[0].index()].last_use);
@@ -373,14 +372,14 @@ impl<'a> Selector<'a, '_> {
     }
 
     /// The instruction in this block that defines an operand.
-    fn local_definition(&self, operand: Operand) -> Option<&'a ir::Inst> {
+    fn definition_in_block(&self, operand: Operand) -> Option<&'a ir::Inst> {
         let (block, inst) = self.usage[operand.value()?.index()].definition?;
         (block == self.block).then_some(inst)
     }
 
     /// The same, if nothing else uses the operand.
-    fn private_definition(&self, operand: Operand) -> Option<&'a ir::Inst> {
-        self.local_definition(operand)
+    fn single_use_definition(&self, operand: Operand) -> Option<&'a ir::Inst> {
+        self.definition_in_block(operand)
             .filter(|_| operand.value().is_some_and(|value| self.usage[value.index()].uses == 1))
     }
 }

@@ -42,8 +42,7 @@ pub struct Constants {
 
 impl Constants {
     pub fn new(function: &Function, is_kernel: bool) -> Self {
-        let mut insts = function.blocks.iter().flat_map(|block| &block.insts);
-        let may_pool = is_kernel || !insts.any(|inst| matches!(inst.op, ir::Op::Call(_)));
+        let may_pool = is_kernel || !function.insts().any(|inst| matches!(inst.op, ir::Op::Call(_)));
         Self {
             in_block: FxHashMap::default(),
             pooled: FxHashMap::default(),

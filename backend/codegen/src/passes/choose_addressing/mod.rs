@@ -77,7 +77,7 @@ impl Addressing {
     /// A subroutine receives whole pointers, and measures the traced ones from their surfaces.
     fn compute_param_offsets(&self, function: &mut Function) {
         let body = std::mem::take(&mut function.blocks[0].insts);
-        let mut builder = Builder::new(function, BlockId(0));
+        let mut builder = Builder::new(function, BlockId::ENTRY);
         for param in builder.function.params().to_vec() {
             if let Memory::Surface(surface) = self.origins.get(param.into()).memory {
                 let low = builder.convert(param.into(), Type::I32);
@@ -163,7 +163,7 @@ fn address_of(builder: &mut Builder, surface: Surface) -> Operand {
 
 /// Appends a copy of an access through a pointer, with another address.
 fn access_at(builder: &mut Builder, inst: &Inst, address: Address, operands: &[Operand]) -> Vec<Operand> {
-    let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
+    let types = builder.function.types_of(&inst.results);
     let op = inst.op.with_access(|access| Access { address, ..access });
     builder.with_results(op, &[operands, &inst.args[1..]].concat(), &types)
 }

@@ -4,8 +4,6 @@ use super::access_at;
 use crate::ir::*;
 use cruller_abi::pointer::{LOCAL_TAG, PRIVATE_TAG};
 
-const EQUAL: Op = Op::Compare(Relation::Eq, Sign::Unsigned);
-
 #[derive(Clone, Copy)]
 pub struct Untraced {
     pub pointers_are_addresses: bool,
@@ -35,7 +33,7 @@ impl Untraced {
             return self.global(builder, inst);
         };
         let high = high_dword(builder, inst.args[0]);
-        let is_tagged = builder.op_const(EQUAL, high, tag.into());
+        let is_tagged = builder.op_const(Op::EQUAL, high, tag.into());
         builder.if_else(is_tagged, |builder, is_tagged| {
             if is_tagged { by_low_dword(builder, inst, address) } else { others.generic(builder, inst) }
         })
@@ -46,7 +44,7 @@ impl Untraced {
         if self.pointers_are_addresses {
             return access_at(builder, inst, Address::Flat, &[low, high]);
         }
-        let types: Vec<_> = inst.results.iter().map(|&result| builder.type_of(result)).collect();
+        let types = builder.function.types_of(&inst.results);
         builder.for_each_distinct(high, &types, |builder, slot| access_at(builder, inst, Address::Slot, &[slot, low]))
     }
 }
