@@ -1,6 +1,6 @@
 //! Launches of the driver's own kernels, which are compiled on first use.
 
-use crate::kernel::BoundArg;
+use crate::launch::BoundArg;
 use crate::{Buffer, Device, Error, Executable, Launch, NdRange, Result, lock};
 use cruller_abi::protocol::{Input, Request};
 use cruller_kernel_builtins::{Arg, Call};

@@ -56,6 +56,16 @@ pub(crate) enum HostWork {
 }
 
 impl Command {
+    /// The source and the destination of a copy or a fill.
+    pub(crate) fn places(&self) -> (Option<&Place>, Option<&Place>) {
+        match self {
+            Self::Transfer(transfer) => (Some(&transfer.from.0), Some(&transfer.to.0)),
+            Self::Texels(transfer) => transfer.places(),
+            Self::Fill(fill) => (None, Some(&fill.place)),
+            _ => (None, None),
+        }
+    }
+
     /// `is_idle` says whether the command could start at once. Only then is host work free of a stall.
     pub(crate) fn into_work(self, device: &Device, is_idle: impl FnOnce() -> bool) -> Result<Work> {
         let needs_the_gpu = self.needs_the_gpu();

@@ -98,6 +98,11 @@ impl Device {
         self.compiler.fp64.apparent(&self.hardware)
     }
 
+    /// Those of the EUs that this part has.
+    pub(crate) fn hardware_threads(&self) -> u32 {
+        self.limits.eus * self.hardware.topology().threads_per_eu
+    }
+
     pub fn pci_address(&self) -> cruller_drm::PciAddress {
         self.gpu.pci_address()
     }

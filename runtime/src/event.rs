@@ -218,6 +218,15 @@ impl Event {
     }
 }
 
+/// Drops the items whose events have ended only before the list would grow, which keeps the cost of each constant.
+pub(crate) fn push_pruning<T>(list: &mut Vec<T>, item: T, event_of: fn(&T) -> &Arc<Event>) {
+    if list.len() == list.capacity() {
+        list.retain(|item| !event_of(item).status().has_ended());
+        list.reserve(list.len());
+    }
+    list.push(item);
+}
+
 fn reported(status: Status, wanted: Status) -> Status {
     if status.failure().is_some() { status } else { wanted }
 }

@@ -1,7 +1,7 @@
 //! Command queues. A queue only adds edges to its context's dependency graph.
 
 use crate::command::Work;
-use crate::event::UnreportedLoss;
+use crate::event::{UnreportedLoss, push_pruning};
 use crate::trace::{self, Traced};
 use crate::{Command, Context, Device, Error, Event, Failure, Priority, Result, lock};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -42,15 +42,6 @@ impl Order {
     fn all(&self) -> Vec<Arc<Event>> {
         self.gate.iter().chain(&self.loose).cloned().collect()
     }
-}
-
-/// Drops the items whose events have ended only before the list would grow, which keeps the cost of each constant.
-pub(crate) fn push_pruning<T>(list: &mut Vec<T>, item: T, event_of: fn(&T) -> &Arc<Event>) {
-    if list.len() == list.capacity() {
-        list.retain(|item| !event_of(item).status().has_ended());
-        list.reserve(list.len());
-    }
-    list.push(item);
 }
 
 impl Queue {

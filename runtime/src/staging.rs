@@ -12,16 +12,6 @@ impl Place {
 }
 
 impl Command {
-    /// Of a copy or a fill.
-    pub(crate) fn places(&self) -> (Option<&Place>, Option<&Place>) {
-        match self {
-            Self::Transfer(transfer) => (Some(&transfer.from.0), Some(&transfer.to.0)),
-            Self::Texels(transfer) => transfer.places(),
-            Self::Fill(fill) => (None, Some(&fill.place)),
-            _ => (None, None),
-        }
-    }
-
     pub(crate) fn needs_the_gpu(&self) -> bool {
         let shares_a_line = match self {
             Self::Fill(Fill { place: Place::Buffer(buffer), bytes, .. }) => buffer.shares_a_line(bytes.clone()),

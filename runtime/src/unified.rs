@@ -1,5 +1,6 @@
 //! Memory that has one address for the host and for kernels: shared virtual memory, and Intel's unified shared memory.
 
+use crate::event::push_pruning;
 use crate::gpu::Grain;
 use crate::{Buffer, Command, Context, Event, Place, Result, lock};
 use std::collections::BTreeMap;
@@ -67,7 +68,7 @@ impl UnifiedMemory {
 
     pub(crate) fn note_user(&self, event: &Arc<Event>, starts: Vec<usize>) {
         if !starts.is_empty() {
-            crate::queue::push_pruning(&mut lock(&self.users), (event.clone(), starts), |(event, _)| event);
+            push_pruning(&mut lock(&self.users), (event.clone(), starts), |(event, _)| event);
         }
     }
 }

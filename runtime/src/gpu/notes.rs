@@ -1,6 +1,6 @@
 //! Tells the model's observers what a walker's state does not: names, and the exact bounds of arguments.
 
-use crate::kernel::BoundArg;
+use crate::launch::BoundArg;
 use crate::ndrange::Walk;
 use crate::{Buffer, Launch};
 use cruller_abi::{ArgKind, Surface, Untraced};

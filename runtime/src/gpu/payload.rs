@@ -1,14 +1,13 @@
 //! The CURBE data of a launch: the arguments and sizes that all threads share, and each thread's local ids.
 
 use crate::Launch;
-use crate::kernel::BoundArg;
+use crate::launch::BoundArg;
 use crate::ndrange::Walk;
 use cruller_abi::{self as abi, Half, LaunchValue, Payload, Surface};
-use cruller_isa as isa;
+use cruller_isa::{self as isa, inst::GRF_BYTES};
 use std::sync::Arc;
 
-const GRF_BYTES: u32 = 32;
-const GRF_DWORDS: usize = 8;
+const GRF_DWORDS: usize = GRF_BYTES as usize / 4;
 /// The CURBE's storage, and the most that one thread reads for itself (Ivy Bridge PRM vol. 2 part 2, MEDIA_VFE_STATE
 /// and INTERFACE_DESCRIPTOR_DATA).
 const MAX_CURBE_GRFS: u32 = 2016;

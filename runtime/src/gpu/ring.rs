@@ -214,8 +214,7 @@ impl Ring {
     /// How many of a batch's work-items one of this launch counts as.
     fn item_weight(&self, launch: &Launch) -> u64 {
         let (kernel, items) = (launch.kernel(), launch.range.group_items());
-        let threads = self.device.limits.eus * self.device.hardware.topology().threads_per_eu;
-        let busy_lanes = u64::from(threads * items / items.div_ceil(kernel.simd));
+        let busy_lanes = u64::from(self.device.hardware_threads() * items / items.div_ceil(kernel.simd));
         if kernel.has_loops { ITEMS_PER_BATCH.div_ceil(LOOPING_ITEMS_PER_LANE * busy_lanes) } else { 1 }
     }
 

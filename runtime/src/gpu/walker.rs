@@ -60,7 +60,7 @@ impl Encoder {
     pub fn new(device: &Device, mut batch: Batch) -> Self {
         preamble::emit(&mut batch);
         let null_surface = batch.pack(Heap::Surface, STATE_ALIGNMENT, &null_surface(&batch), &[]);
-        let max_threads = device.limits.eus * device.hardware.topology().threads_per_eu;
+        let max_threads = device.hardware_threads();
         let max_listed_bytes = device.limits.global_memory_bytes;
         Self {
             batch,
