@@ -18,8 +18,11 @@ mod event;
 mod first_use;
 #[allow(unsafe_code, reason = "the C library tells of a fork")]
 mod fork;
+#[allow(unsafe_code, reason = "calls into C")]
+mod host;
 mod image;
 mod kernel;
+mod launch;
 mod memory;
 #[allow(unsafe_code, reason = "handles are pointers")]
 mod object;

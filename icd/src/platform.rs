@@ -4,8 +4,9 @@ use crate::answer::Answer;
 use crate::device::Device;
 use crate::error::{Result, ensure, unknown_query};
 use crate::first_use;
+use crate::host;
 use crate::object::{Kind, Object};
-use crate::raw::{self, ListOut};
+use crate::raw::ListOut;
 use crate::settings::{self, DEBUG};
 use cruller_abi::language::{Feature, Version};
 use cruller_drm::{Gpu, Node, RenderNode};
@@ -43,7 +44,7 @@ impl Platform {
             }
         };
         let compiler = LazyLock::new(|| {
-            let worker = raw::library_path().with_file_name(cruller_abi::worker::EXECUTABLE);
+            let worker = host::library_path().with_file_name(cruller_abi::worker::EXECUTABLE);
             Arc::new(Compiler::new(worker, settings::cache_directory(), settings::fp64(), *DEBUG))
         });
         let open = |gpu: Gpu| -> std::result::Result<Device, Box<dyn std::error::Error>> {
@@ -131,7 +132,7 @@ pub fn info(platform: &Object<Platform>, name: cl_platform_info) -> Result<Answe
         CL_PLATFORM_VENDOR => Answer::text("The Cruller project"),
         CL_PLATFORM_EXTENSIONS => Answer::names(&extensions(platform)),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => Answer::names_with_versions(&extensions(platform)),
-        CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(raw::host_timer_resolution_ns()),
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => Answer::ulong(host::timer_resolution_ns()),
         CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR => crate::sharing::external::handle_types(),
         CL_PLATFORM_ICD_SUFFIX_KHR => Answer::text("CRULLER"),
         _ => return Err(unknown_query(name)),

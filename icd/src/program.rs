@@ -26,18 +26,22 @@ pub fn not_built() -> Error {
     error!(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built")
 }
 
+fn hand_out(context: &Object<Context>, runtime: runtime::Program) -> Handle {
+    context.object(Program { runtime, context: context.hold() }).retain()
+}
+
 pub fn create_with_source(context: &Object<Context>, pieces: &[&[u8]]) -> Result<Handle> {
     // The specification drops nulls, and applications often count a string's terminator in its length.
     let text = pieces.iter().flat_map(|piece| piece.iter().filter(|&&byte| byte != 0)).copied().collect();
     let runtime = runtime::Program::from_source(context.device.runtime.clone(), text);
-    Ok(context.object(Program { runtime, context: context.hold() }).retain())
+    Ok(hand_out(context, runtime))
 }
 
 pub fn create_with_il(context: &Object<Context>, il: Option<&[u8]>) -> Result<Handle> {
     let il = il.ok_or_else(|| error!(CL_INVALID_VALUE, "the pointer to the module is null"))?;
     let runtime = runtime::Program::from_spirv(context.device.runtime.clone(), il)
         .map_err(|cause| error!(CL_INVALID_VALUE, "{cause}"))?;
-    Ok(context.object(Program { runtime, context: context.hold() }).retain())
+    Ok(hand_out(context, runtime))
 }
 
 pub fn specialize(program: &Object<Program>, id: u32, value: Option<&[u8]>) -> Result<()> {
@@ -69,7 +73,7 @@ pub fn create_with_binary(
     };
     let loaded: Vec<_> = binaries.iter().enumerate().map(load).collect();
     let runtime = loaded.into_iter().collect::<Result<Vec<_>>>()?.swap_remove(0);
-    Ok(context.object(Program { runtime, context: context.hold() }).retain())
+    Ok(hand_out(context, runtime))
 }
 
 pub fn create_with_built_in_kernels(context: &Object<Context>, devices: &[&Object<Device>]) -> Result<Handle> {

@@ -3,6 +3,7 @@
 #[macro_use]
 mod boundary;
 mod absent;
+mod extensions;
 mod sharing;
 mod unified;
 
@@ -10,13 +11,13 @@ use crate::build;
 use crate::context::{self, Context};
 use crate::device::{self, Device};
 use crate::enqueue::{self, Enqueue};
-use crate::error::ensure;
 use crate::event::{self, Event};
 use crate::image::{
     self,
     transfer::{Direction, Part},
 };
-use crate::kernel::{self, Kernel, Sizes};
+use crate::kernel::{self, Kernel};
+use crate::launch::{self, Sizes};
 use crate::memory::{self, Memory};
 use crate::object::{object, release};
 use crate::pipe;
@@ -58,8 +59,8 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clUnloadCompiler: Some(unload_compiler),
     clUnloadPlatformCompiler: status!(clUnloadPlatformCompiler(platform: Handle)
         => object::<Platform>(platform).map(|platform| platform.unload_compiler())),
-    clGetExtensionFunctionAddress: Some(extension_function),
-    clGetExtensionFunctionAddressForPlatform: Some(extension_function_of_platform),
+    clGetExtensionFunctionAddress: Some(extensions::function),
+    clGetExtensionFunctionAddressForPlatform: Some(extensions::function_of_platform),
 
     // Contexts
     clCreateContext: create!(clCreateContext(properties: *const isize, count: u32, devices: *const Handle,
@@ -296,10 +297,10 @@ pub static DISPATCH: cl_icd_dispatch = cl_icd_dispatch {
     clEnqueueNDRangeKernel: enqueue!(clEnqueueNDRangeKernel(call, kernel: Handle, dimensions: u32, offset: *const usize,
             global: *const usize, local: *const usize) => {
         let [offset, global, local] = [offset, global, local].map(|list| raw::slice(list, dimensions as usize));
-        kernel::launch(call, CL_COMMAND_NDRANGE_KERNEL, object(kernel)?, Sizes { dimensions, offset, global, local })
+        launch::enqueue(call, CL_COMMAND_NDRANGE_KERNEL, object(kernel)?, Sizes { dimensions, offset, global, local })
     }),
     clEnqueueTask: enqueue!(clEnqueueTask(call, kernel: Handle)
-        => kernel::launch(call, CL_COMMAND_TASK, object(kernel)?, Sizes::TASK)),
+        => launch::enqueue(call, CL_COMMAND_TASK, object(kernel)?, Sizes::TASK)),
 
     // Events
     clCreateUserEvent: create!(clCreateUserEvent(context: Handle) => event::create_user_event(object(context)?)),
@@ -438,39 +439,6 @@ const GET_SUB_GROUP_INFO: cl_icd::clGetKernelSubGroupInfo_t = status!(clGetKerne
     => AnswerOut { room, value, size }.write(kernel::sub_group_info(object(kernel)?, raw::optional_object(device)?, name,
         raw::slice(input.cast(), input_size), room)?));
 
-#[rustfmt::skip]
-const SUGGEST_LOCAL_SIZE: clGetKernelSuggestedLocalWorkSizeKHR_fn = status!(clGetKernelSuggestedLocalWorkSizeKHR(
-        queue: Handle, kernel: Handle, dimensions: u32, offset: *const usize, global: *const usize, local: *mut usize) => {
-    let [offset, global] = [offset, global].map(|list| raw::slice(list, dimensions as usize));
-    let sizes = Sizes { dimensions, offset, global, local: None };
-    let answer = kernel::suggested_local_size(object(queue)?, object(kernel)?, sizes)?;
-    ensure!(!local.is_null(), CL_INVALID_VALUE, "the pointer for the local size is null");
-    AnswerOut { room: answer.0.len(), value: local.cast(), size: null_mut() }.write(answer)
-});
-
-unsafe extern "C" fn extension_function(name: *const c_char) -> *mut c_void {
-    // SAFETY: the application passes a string.
-    let function = match unsafe { raw::string(name) } {
-        Some(b"clIcdGetPlatformIDsKHR") => GET_PLATFORM_IDS.map(|function| function as *mut c_void),
-        Some(b"clGetPlatformInfo") => GET_PLATFORM_INFO.map(|function| function as *mut c_void),
-        Some(b"clGetKernelSubGroupInfoKHR") => GET_SUB_GROUP_INFO.map(|function| function as *mut c_void),
-        Some(b"clCreateCommandQueueWithPropertiesKHR") => {
-            DISPATCH.clCreateCommandQueueWithProperties.map(|function| function as *mut c_void)
-        }
-        Some(b"clCreateProgramWithILKHR") => DISPATCH.clCreateProgramWithIL.map(|function| function as *mut c_void),
-        Some(b"clGetKernelSuggestedLocalWorkSizeKHR") => SUGGEST_LOCAL_SIZE.map(|function| function as *mut c_void),
-        name => name.and_then(|name| {
-            [sharing::function, sharing::gl_function, unified::function].iter().find_map(|find| find(name))
-        }),
-    };
-    function.unwrap_or(null_mut())
-}
-
-unsafe extern "C" fn extension_function_of_platform(platform: Handle, name: *const c_char) -> *mut c_void {
-    // SAFETY: the application passes what the specification requires.
-    unsafe { object::<Platform>(platform).map_or(null_mut(), |_| extension_function(name)) }
-}
-
 /// The loader exports two of these names too, and its symbols come first. So nothing in the driver refers to them.
 mod exported {
     use super::*;
@@ -478,7 +446,7 @@ mod exported {
     #[unsafe(no_mangle)]
     unsafe extern "C" fn clGetExtensionFunctionAddress(name: *const c_char) -> *mut c_void {
         // SAFETY: the same contract.
-        unsafe { extension_function(name) }
+        unsafe { extensions::function(name) }
     }
 
     #[unsafe(no_mangle)]

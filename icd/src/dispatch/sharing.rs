@@ -1,6 +1,5 @@
 //! The entry points for shared memory that applications find by name.
 
-use super::DISPATCH;
 use super::boundary::{Subject, guard};
 use crate::enqueue::Enqueue;
 use crate::object::object;
@@ -9,20 +8,6 @@ use crate::sharing::{beignet, external, libva, va_api};
 use opencl_sys::*;
 use std::ffi::c_void;
 use std::ptr::null_mut;
-
-/// These are in the dispatch table too, but ocl-icd asks the driver for a name without an extension's suffix.
-#[rustfmt::skip]
-pub fn gl_function(name: &[u8]) -> Option<*mut c_void> {
-    macro_rules! entry {
-        ($name:ident) => { DISPATCH.$name };
-    }
-    by_name!(name,
-        entry!(clGetGLContextInfoKHR), entry!(clCreateFromGLBuffer), entry!(clCreateFromGLTexture),
-        entry!(clCreateFromGLTexture2D), entry!(clCreateFromGLTexture3D), entry!(clCreateFromGLRenderbuffer),
-        entry!(clGetGLObjectInfo), entry!(clGetGLTextureInfo), entry!(clEnqueueAcquireGLObjects),
-        entry!(clEnqueueReleaseGLObjects),
-    )
-}
 
 #[rustfmt::skip]
 pub fn function(name: &[u8]) -> Option<*mut c_void> {

@@ -2,7 +2,7 @@
 
 use super::{Image, formats, planar};
 use crate::context::Context;
-use crate::error::{Error, Result, ensure, error};
+use crate::error::{Result, ensure, error};
 use crate::memory::{Memory, check_flags, check_host_pointer};
 use crate::object::Object;
 use crate::raw::{Handle, HostPointer, Properties};
@@ -43,7 +43,7 @@ pub fn create_deprecated(
     let created =
         create(context, Properties::default(), flags, format, Some(Descriptor { fields, parent: None }), host);
     created.map_err(|error| match error.code {
-        CL_INVALID_IMAGE_DESCRIPTOR => Error { code: CL_INVALID_IMAGE_SIZE, ..error },
+        CL_INVALID_IMAGE_DESCRIPTOR => error.with_code(CL_INVALID_IMAGE_SIZE),
         _ => error,
     })
 }

@@ -3,25 +3,26 @@
 //! Every `unsafe fn` here has one condition: its pointers are null, or as valid as the OpenCL specification requires of
 //! the application, for as long as the specification says.
 
+mod callbacks;
+mod properties;
+
+pub use callbacks::{ErrorFn, FreeFn, Notify, NotifyFn, StatusFn, free_callback, listener, status_callback};
+pub use properties::{ContextProperties, Properties};
+
 use crate::answer::Answer;
 use crate::build::Build;
-use crate::context::Listener;
-use crate::error::{Error, Result, ensure, error};
-use crate::event::{Event, StatusCallback};
+use crate::error::{Result, ensure, error};
+use crate::event::Event;
 use crate::image::Descriptor;
 use crate::object::{Kind, Object, object};
 use crate::platform::{PLATFORM, Platform};
 use crate::program::Program;
-use crate::sharing::{libva, va_api};
 use cruller_runtime::HostMemory;
 use opencl_sys::*;
-use std::ffi::{CStr, CString, OsStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
-use std::ops::Range;
 use std::os::fd::{BorrowedFd, FromRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-use std::ptr::{NonNull, null};
+use std::ptr::NonNull;
 
 pub type Handle = *mut c_void;
 
@@ -80,98 +81,6 @@ impl<T> ListOut<'_, T> {
         for (place, item) in self.list.iter_mut().flat_map(|list| list.iter_mut()).zip(items) {
             place.write(item);
         }
-    }
-}
-
-/// A list of names and values, with its terminator. A null list is empty.
-#[derive(Default)]
-pub struct Properties {
-    words: Vec<u64>,
-    /// Where the one value lies that is itself a list, less its terminator.
-    inner_list: Option<Range<usize>>,
-}
-
-impl Properties {
-    pub unsafe fn read(list: *const u64) -> Self {
-        // SAFETY: the module's condition.
-        unsafe { Self::read_with_list(list, None) }
-    }
-
-    /// The properties of a buffer or an image.
-    pub unsafe fn of_memory(list: *const u64) -> Self {
-        // SAFETY: the module's condition.
-        unsafe { Self::read_with_list(list, Some(CL_MEM_DEVICE_HANDLE_LIST_KHR)) }
-    }
-
-    unsafe fn read_with_list(list: *const u64, name_of_list: Option<u64>) -> Self {
-        let (mut words, mut inner_list) = (Vec::new(), None);
-        let take = |words: &mut Vec<u64>| {
-            // SAFETY: the module's condition; a value follows each name up to the terminator.
-            words.push(unsafe { list.add(words.len()).read() });
-            words[words.len() - 1]
-        };
-        while !list.is_null() && take(&mut words) != 0 {
-            let start = words.len();
-            if Some(words[start - 1]) == name_of_list {
-                while take(&mut words) != 0 {}
-                inner_list.get_or_insert(start..words.len() - 1);
-            } else {
-                take(&mut words);
-            }
-        }
-        Self { words, inner_list }
-    }
-
-    /// The handles of `CL_MEM_DEVICE_HANDLE_LIST_KHR`, whose value among the pairs is 0.
-    pub fn devices(&self) -> Option<&[u64]> {
-        self.inner_list.clone().map(|range| &self.words[range])
-    }
-
-    /// Fails with `code` if a name is repeated.
-    pub fn pairs(&self, code: cl_int) -> Result<Vec<(u64, u64)>> {
-        let mut pairs = Vec::new();
-        let skipped = self.inner_list.clone().unwrap_or_default();
-        for &[name, value] in [&self.words[..skipped.start], &self.words[skipped.end..]].concat().as_chunks().0 {
-            ensure!(pairs.iter().all(|&(earlier, _)| earlier != name), code, "the property {name:#x} is given twice");
-            pairs.push((name, value));
-        }
-        Ok(pairs)
-    }
-
-    pub fn answer(&self) -> Answer {
-        Answer::ulongs(&self.words)
-    }
-}
-
-/// The properties of a context, some of which point to other APIs' objects.
-pub struct ContextProperties(Properties);
-
-impl ContextProperties {
-    pub unsafe fn read(list: *const cl_context_properties) -> Self {
-        // SAFETY: the module's condition.
-        Self(unsafe { Properties::read(list.cast()) })
-    }
-
-    pub fn list(&self) -> &Properties {
-        &self.0
-    }
-
-    pub fn into_list(self) -> Properties {
-        self.0
-    }
-
-    pub fn value(&self, name: cl_context_properties) -> Option<u64> {
-        self.0.words.as_chunks().0.iter().find_map(|&[known, value]| (known == name as u64).then_some(value))
-    }
-
-    /// `None` if it is missing or null.
-    pub fn pointer(&self, name: cl_context_properties) -> Option<*mut c_void> {
-        self.value(name).filter(|&value| value != 0).map(|value| std::ptr::with_exposed_provenance_mut(value as usize))
-    }
-
-    pub fn va_display(&self) -> Option<std::result::Result<libva::Display, String>> {
-        // SAFETY: the condition of `read`.
-        self.pointer(va_api::CL_CONTEXT_VA_API_DISPLAY_INTEL).map(|display| unsafe { libva::Display::new(display) })
     }
 }
 
@@ -253,10 +162,7 @@ pub unsafe fn image_descriptor<'a>(descriptor: *const cl_image_desc) -> Result<O
     let Some(&fields) = (unsafe { descriptor.as_ref() }) else { return Ok(None) };
     // SAFETY: the module's condition.
     let parent = unsafe { optional_object(fields.buffer) };
-    Ok(Some(Descriptor {
-        fields,
-        parent: parent.map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?,
-    }))
+    Ok(Some(Descriptor { fields, parent: parent.map_err(|error| error.with_code(CL_INVALID_IMAGE_DESCRIPTOR))? }))
 }
 
 /// Null stands for our platform.
@@ -274,7 +180,7 @@ pub unsafe fn objects<'a, T: Kind>(len: u32, list: *const Handle) -> Result<Vec<
 
 pub unsafe fn wait_list<'a>(len: u32, list: *const cl_event) -> Result<Vec<&'a Object<Event>>> {
     // SAFETY: the module's condition.
-    unsafe { objects(len, list) }.map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })
+    unsafe { objects(len, list) }.map_err(|error| error.with_code(CL_INVALID_EVENT_WAIT_LIST))
 }
 
 /// A string whose length is missing or 0 is terminated.
@@ -372,96 +278,4 @@ impl AnswerOut {
         }
         Ok(())
     }
-}
-
-/// The pointer that the application wants back in a callback.
-#[derive(Clone, Copy)]
-struct UserData(*mut c_void);
-
-// SAFETY: the specification lets callbacks run on any thread, and we never follow the pointer.
-unsafe impl Send for UserData {}
-// SAFETY: as above.
-unsafe impl Sync for UserData {}
-
-impl UserData {
-    fn get(self) -> *mut c_void {
-        self.0
-    }
-
-    fn of<F>(callback: Option<F>, data: *mut c_void) -> Result<Option<(F, Self)>> {
-        ensure!(callback.is_some() || data.is_null(), CL_INVALID_VALUE, "there is user data but no callback");
-        Ok(callback.map(|callback| (callback, Self(data))))
-    }
-}
-
-pub type NotifyFn = Option<unsafe extern "C" fn(Handle, *mut c_void)>;
-pub type StatusFn = Option<unsafe extern "C" fn(Handle, cl_int, *mut c_void)>;
-pub type ErrorFn = Option<unsafe extern "C" fn(*const c_char, *const c_void, usize, *mut c_void)>;
-
-/// A callback that takes an object's handle.
-pub struct Notify(unsafe extern "C" fn(Handle, *mut c_void), UserData);
-
-impl Notify {
-    pub unsafe fn new(callback: NotifyFn, data: *mut c_void) -> Result<Option<Self>> {
-        Ok(UserData::of(callback, data)?.map(|(callback, data)| Self(callback, data)))
-    }
-
-    pub fn required(callback: Option<Self>) -> Result<Self> {
-        callback.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is null"))
-    }
-
-    /// The call, which does not keep the object alive: a destructor callback gets a handle that is no longer valid.
-    pub fn about<T>(self, object: &Object<T>) -> impl FnOnce() + Send + use<T> {
-        let (Self(callback, data), handle) = (self, UserData(object.handle()));
-        // SAFETY: the condition of `new`.
-        move || unsafe { callback(handle.get(), data.get()) }
-    }
-}
-
-pub type FreeFn = Option<unsafe extern "C" fn(Handle, u32, *mut *mut c_void, *mut c_void)>;
-
-/// The callback of `clEnqueueSVMFree`, whose user data needs no callback to go with it.
-pub unsafe fn free_callback(callback: FreeFn, data: *mut c_void) -> Option<impl FnOnce(Handle, &mut [usize]) + Send> {
-    let (callback, data) = (callback?, UserData(data));
-    // SAFETY: the module's condition.
-    Some(move |queue, list: &mut [usize]| unsafe {
-        callback(queue, list.len() as u32, list.as_mut_ptr().cast(), data.get())
-    })
-}
-
-pub unsafe fn status_callback(callback: StatusFn, data: *mut c_void) -> Result<Option<StatusCallback>> {
-    Ok(UserData::of(callback, data)?.map(|(callback, data)| {
-        // SAFETY: the module's condition.
-        Box::new(move |event, status| unsafe { callback(event, status, data.get()) }) as StatusCallback
-    }))
-}
-
-pub unsafe fn listener(callback: ErrorFn, data: *mut c_void) -> Result<Option<Listener>> {
-    Ok(UserData::of(callback, data)?.map(|(callback, data)| {
-        Listener(Box::new(move |message| {
-            let message = CString::new(message.replace('\0', " ")).unwrap_or_default();
-            // SAFETY: the module's condition.
-            unsafe { callback(message.as_ptr(), null(), 0, data.get()) }
-        }))
-    }))
-}
-
-/// The file that this library was loaded from, with links resolved.
-pub fn library_path() -> PathBuf {
-    let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
-    // SAFETY: `dladdr` fills `info` or leaves it zero, and the name lives as long as the library.
-    let name = unsafe {
-        libc::dladdr((library_path as fn() -> PathBuf) as *const c_void, info.as_mut_ptr());
-        string(info.assume_init().dli_fname)
-    };
-    let path = PathBuf::from(OsStr::from_bytes(name.unwrap_or_default()));
-    path.canonicalize().unwrap_or(path)
-}
-
-/// Of the clock behind `Instant`.
-pub fn host_timer_resolution_ns() -> u64 {
-    let mut step = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `step` is writable.
-    unsafe { libc::clock_getres(libc::CLOCK_MONOTONIC, &mut step) };
-    step.tv_sec as u64 * 1_000_000_000 + step.tv_nsec as u64
 }
