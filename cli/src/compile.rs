@@ -1,6 +1,7 @@
 //! `cruller compile`: the offline compiler.
 
-use crate::run::beside_us;
+use crate::output::write;
+use crate::products::beside_us;
 use anyhow::{Context, Result, bail};
 use cruller_abi::language::Fp64;
 use cruller_abi::limits::INPUT_BYTES;
@@ -11,8 +12,8 @@ use cruller_abi::{BuildId, DebugFlags, Kernel, Program, binary};
 use cruller_isa::Device;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{ErrorKind, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -168,16 +169,4 @@ fn stats_line(kernel: &Kernel) -> Result<String> {
     let (name, alias) = (&kernel.signature.name, kernel.signature.alias.as_deref());
     let stats = Stats { kernel: name, alias, simd: kernel.simd, instructions, sends, spill_bytes, moves };
     Ok(serde_json::to_string(&stats)? + "\n")
-}
-
-/// To a file, or to the standard output, whose reader may have seen enough.
-pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
-    if let Some(path) = path {
-        return std::fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
-    }
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write the standard output"),
-    }
 }

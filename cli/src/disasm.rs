@@ -1,6 +1,6 @@
 //! `cruller disasm`: Gen assembly from a program binary or from raw machine code.
 
-use crate::compile::write;
+use crate::output::write;
 use anyhow::{Context, Result, ensure};
 use cruller_abi::binary;
 use cruller_isa::{Device, disassemble};

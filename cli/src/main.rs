@@ -1,10 +1,14 @@
 //! The cruller command.
+#![deny(unsafe_code)]
 
 mod compile;
 mod disasm;
 mod doctor;
+mod environment;
 mod features;
 mod observed;
+mod output;
+mod products;
 mod replay;
 mod run;
 mod witness;
@@ -60,5 +64,5 @@ fn main() -> ExitCode {
 
 /// Becomes the executable that `bench/main.rs` builds.
 fn bench(arguments: &[OsString]) -> anyhow::Result<ExitCode> {
-    Err(Command::new(run::beside_us("cruller-bench")?).args(arguments).exec().into())
+    Err(Command::new(products::beside_us("cruller-bench")?).args(arguments).exec().into())
 }

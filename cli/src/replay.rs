@@ -4,13 +4,14 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use cruller_abi::recording::{self, Contents, Entry, Submission};
 use cruller_drm::{Buffer, Context, Gpu, Listed, MapMode, Mapping, Relocation};
 use cruller_isa::Device;
-use cruller_sim::{Model, Options, command_extent};
+use cruller_sim::command_extent;
+
+use crate::environment::start_model;
 
 /// For each buffer.
 const SHOWN_DIFFERENCES: usize = 4;
@@ -34,7 +35,7 @@ fn replay(file: &[u8], lists: bool, out: &mut impl Write) -> Result<bool> {
     let mut entries = recording::entries(file)?;
     let Some(Entry::Gpu { pci_id }) = entries.next().transpose()? else { bail!("it names no GPU") };
     let device = Device::from_pci_id(pci_id).with_context(|| format!("{pci_id:#06x} is no GPU that Cruller knows"))?;
-    let model = Arc::new(Model::new(device, Options::from_env().map_err(|error| anyhow!(error))?)?);
+    let model = start_model(device)?;
     let gpu = Gpu::new(model.clone());
     writeln!(out, "{} [{pci_id:#06x}]", device.marketing_name())?;
 

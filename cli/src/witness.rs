@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::run::Driver;
+use crate::environment::Driver;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -75,6 +75,14 @@ fn the_page_is_the_commands_output() {
 }
 
 #[test]
+fn a_page_that_cannot_be_written_is_an_error() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = Command::new(binary("cruller")).args(["features", "--device", "skl"]).stdout(full).output().unwrap();
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"));
+}
+
+#[test]
 fn a_column_holds_what_its_device_answers() {
     let devices = ["--device", "ivb", "--device", "icl"];
     let page = features(&devices, &[]);

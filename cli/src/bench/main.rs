@@ -1,4 +1,5 @@
 //! `cruller bench`. It is an executable of its own because it links the OpenCL loader, which `cruller` must not need.
+#![deny(unsafe_code)]
 
 mod check;
 mod compilers;

@@ -59,6 +59,7 @@ fn children(process: u32) -> Vec<u32> {
 }
 
 /// Of the children that have been waited for, and of theirs in turn.
+#[allow(unsafe_code, reason = "calls into C")]
 fn of_finished_children() -> libc::rusage {
     let mut usage = MaybeUninit::<libc::rusage>::zeroed();
     // SAFETY: the call writes one `rusage`, for which zeros are valid too.

@@ -5,13 +5,12 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use cruller_drm::{Gpu, RenderNode};
 use cruller_runtime::{Compiler, Device, Error, SelfTest, Step};
-use cruller_sim::{Model, Options};
 
 use super::Findings;
-use crate::run::model_in_environment;
+use crate::environment::{DEVICE_VARIABLE, model_in_environment, start_model};
 
 const REPORT_IT: &str =
     "run `cruller doctor --report FILE`, and send its two files and the end of `dmesg` with a bug report";
@@ -20,8 +19,7 @@ pub fn check(findings: &mut Findings, compiler: Arc<Compiler>, mut recording: Op
     let failures = findings.failures;
     let gpus = match model_in_environment()? {
         Some(device) => {
-            let model = Model::new(device, Options::from_env().map_err(|error| anyhow!(error))?)?;
-            vec![("CRULLER_DEVICE".to_owned(), Gpu::new(Arc::new(model)))]
+            vec![(DEVICE_VARIABLE.to_owned(), Gpu::new(start_model(device)?))]
         }
         None => open_nodes(findings),
     };
@@ -105,7 +103,7 @@ fn explain_absence(findings: &mut Findings) {
     };
     let supported = |slot: &Path| {
         number(slot, "device")
-            .filter(|_| number(slot, "vendor") == Some(0x8086))
+            .filter(|_| number(slot, "vendor") == Some(cruller_isa::Device::PCI_VENDOR))
             .and_then(cruller_isa::Device::from_pci_id)
     };
     let mut slots = fs::read_dir("/sys/bus/pci/devices").into_iter().flatten().flatten();

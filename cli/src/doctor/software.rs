@@ -12,11 +12,10 @@ use cruller_isa::device::Platform;
 use cruller_runtime::Compiler;
 
 use super::Findings;
-use crate::run::beside_us;
+use crate::products::{DRIVER_LIBRARY, beside_us};
 
 const OLDEST_LINUX: [u32; 2] = [4, 19];
 const VENDORS: &str = "/etc/OpenCL/vendors";
-const LIBRARY: &str = "libcruller.so";
 
 pub fn check_kernel(findings: &mut Findings) {
     let system = rustix::system::uname();
@@ -29,6 +28,7 @@ pub fn check_kernel(findings: &mut Findings) {
     }
 }
 
+#[allow(unsafe_code, reason = "calls into C")]
 pub fn check_loader(findings: &mut Findings) {
     // SAFETY: the name is a C string, and a loader does nothing until it is called.
     if unsafe { libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_LAZY) }.is_null() {
@@ -39,19 +39,19 @@ pub fn check_loader(findings: &mut Findings) {
 }
 
 pub fn check_icd_file(findings: &mut Findings) {
-    let library = match beside_us(LIBRARY) {
+    let library = match beside_us(DRIVER_LIBRARY) {
         Ok(library) => library,
         Err(error) => return findings.fail("ICD file", error, "build or install Cruller again"),
     };
     let place = env::var_os("OCL_ICD_VENDORS").filter(|place| !place.is_empty()).map_or(VENDORS.into(), PathBuf::from);
-    if place.ends_with(LIBRARY) {
+    if place.ends_with(DRIVER_LIBRARY) {
         return findings.ok("ICD file", "none is needed, since OCL_ICD_VENDORS names the library");
     }
     let files = fs::read_dir(&place).map_or(vec![place], |entries| entries.flatten().map(|it| it.path()).collect());
     let named_by = |file: PathBuf| Some((PathBuf::from(fs::read_to_string(&file).ok()?.trim()), file));
     let icd_files = files.into_iter().filter(|file| file.extension().is_some_and(|extension| extension == "icd"));
     let remedy = |file: &Path| format!("put the line {} into {}", library.display(), file.display());
-    match icd_files.filter_map(named_by).find(|(named, _)| named.ends_with(LIBRARY)) {
+    match icd_files.filter_map(named_by).find(|(named, _)| named.ends_with(DRIVER_LIBRARY)) {
         Some((named, file)) if named.is_absolute() && !named.exists() => {
             findings.fail("ICD file", format_args!("{} names a file that is gone", file.display()), remedy(&file));
         }

@@ -2,18 +2,19 @@
 //!
 //! The driver answers for itself. A process has one model, so each device gets a process.
 
+#[allow(unsafe_code, reason = "calls into C")]
 mod answers;
 
 use std::collections::BTreeMap;
 use std::env;
-use std::io::{self, Write};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Result, ensure};
 use cruller_isa::Device;
 use cruller_isa::device::Platform;
 
-use crate::run::{Driver, configure};
+use crate::environment::{Driver, configure};
+use crate::output::write;
 use answers::{Offer, SECTIONS};
 
 const INTRODUCTION: &str = "# Features
@@ -36,8 +37,7 @@ pub fn run(Arguments { mut devices, answer }: Arguments) -> Result<ExitCode> {
         devices = Platform::ALL.map(Device::from_platform).into();
     }
     let text = if answer { serde_json::to_string(&answers::of_first_device()?)? } else { page(&devices)? };
-    // The page is no less right if its reader stops early.
-    let _ = io::stdout().write_all(text.as_bytes());
+    write(None, text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }
 

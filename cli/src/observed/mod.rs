@@ -48,6 +48,7 @@ impl Observers {
     }
 
     /// Gives the program's status, or 1 in place of a success if the check found anything.
+    #[allow(unsafe_code, reason = "calls into C")]
     pub fn follow(mut self, mut child: Child) -> Result<ExitCode> {
         // SAFETY: ignoring a signal installs no code. The terminal interrupts the program too, and the report follows.
         unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };

@@ -56,6 +56,7 @@ fn spectrum(signal: &[f32]) -> Vec<f32> {
 }
 
 /// Has clFFT plan a transform on the first OpenCL device, and write its source into the working directory.
+#[allow(unsafe_code, reason = "calls into C")]
 pub fn plan(length: usize) -> Result<()> {
     #[repr(C)]
     struct SetupData {
