@@ -40,9 +40,19 @@ impl Kind {
         }
     }
 
+    fn is_read(self) -> bool {
+        matches!(self, Self::Read | Self::VolatileRead)
+    }
+
+    /// An atomic is neither.
+    fn is_write(self) -> bool {
+        matches!(self, Self::Write | Self::Writes)
+    }
+
     /// Programs poll an atomic with a volatile read, and make the first guess of an exchange with any.
     fn conflicts_with(self, other: Self) -> bool {
-        self.rank().max(other.rank()) == 2
+        self.is_write()
+            || other.is_write()
             || matches!((self, other), (Self::Read, Self::Atomic) | (Self::Atomic, Self::Read))
     }
 }
@@ -149,14 +159,14 @@ impl Order {
     fn puts_before(&self, earlier: Record, access: &Access) -> bool {
         let (is_local, item) = (access.store == Store::Local, access.by.item);
         // It is writes that wait in caches for a fence.
-        let needs_fence = !is_local && earlier.accessor().kind.rank() > 0;
+        let needs_fence = !is_local && !earlier.accessor().kind.is_read();
         let barrier_at = if needs_fence { self.global_barrier_at } else { self.barrier_at };
         if earlier.time == 0 || earlier.time < barrier_at && (is_local || earlier.group == item.group) {
             return true;
         }
         let (other, thread) = (earlier.accessor(), &self.threads[(item.local >> self.lane_bits) as usize]);
         let is_own = match other.kind {
-            Kind::Writes => access.by.kind.rank() == 0,
+            Kind::Writes => access.by.kind.is_read(),
             _ => other.item == item,
         };
         let was_released = |by| self.released.get(&(earlier.group, by)).is_some_and(|&time| earlier.time < time);
@@ -173,14 +183,12 @@ impl Order {
             (!self.puts_before(earlier, access) && earlier.accessor().kind.conflicts_with(by.kind)).then_some(earlier)
         };
         let writer = rival(cell.write);
-        if by.kind.rank() == 0 {
+        if by.kind.is_read() {
             let slot = usize::from(!self.puts_before(cell.reads[0], access));
             cell.reads[slot] = record;
             return writer;
         }
-        if by.kind == Kind::Write
-            && cell.value == value
-            && writer.is_some_and(|other| other.accessor().kind.rank() == 2)
+        if by.kind == Kind::Write && cell.value == value && writer.is_some_and(|other| other.accessor().kind.is_write())
         {
             cell.write = Record::new(Accessor { kind: Kind::Writes, ..by }, self.now);
             return None;
@@ -236,10 +244,10 @@ impl Races {
     /// After an atomic.
     pub fn synchronise(&mut self, group: u32, thread: usize, returns: bool) {
         let order = &mut self.order;
-        for (by, time) in [(thread as u32, order.threads[thread].fenced_at), (WHOLE_GROUP, order.barrier_at)] {
-            if order.threads[thread].fenced_at != 0 {
-                order.released.insert((group, by), time);
-            }
+        let fenced_at = order.threads[thread].fenced_at;
+        if fenced_at != 0 {
+            order.released.insert((group, thread as u32), fenced_at);
+            order.released.insert((group, WHOLE_GROUP), order.barrier_at);
         }
         if returns {
             order.threads[thread].acquired_at = order.tick();
