@@ -4,7 +4,7 @@
 
 pub mod child;
 pub mod egl;
-pub mod fuzz;
+pub mod generator;
 pub mod gl;
 pub mod iga;
 mod known_failures;

@@ -10,7 +10,7 @@ use std::process::Command;
 use cruller_abi::protocol::{Input, Request};
 use cruller_abi::worker::{self, Worker};
 use cruller_isa::Device;
-use cruller_tests::fuzz::{self, Case, launch, reference};
+use cruller_tests::generator::{self, Case, launch, reference};
 use cruller_tests::{Driver, Target};
 use rayon::prelude::*;
 
@@ -88,7 +88,7 @@ fn modes(program: usize, usual_devices: &'static str) -> Vec<Mode> {
 /// Each kernel's final memory, one after another.
 fn execute(cases: &[Case], mode: &Mode) -> Result<Vec<u8>, String> {
     let file = tempfile::Builder::new().suffix(".cl").tempfile().unwrap();
-    std::fs::write(&file, fuzz::source(cases)).unwrap();
+    std::fs::write(&file, generator::source(cases)).unwrap();
     let client = env!("CARGO_BIN_EXE_run-kernels");
     let mut command = mode.target.map_or_else(|| Command::new(client), |target| target.command(client));
     if mode.target.is_none() {
@@ -98,7 +98,7 @@ fn execute(cases: &[Case], mode: &Mode) -> Result<Vec<u8>, String> {
     command.envs(mode.flags.contains("spill").then_some(("CRULLER_MODEL_STRICT", "1")));
     command
         .env("CRULLER_DEBUG", &mode.flags)
-        .envs(fuzz::source(cases).contains("double").then_some(cruller_tests::EMULATED_FP64))
+        .envs(generator::source(cases).contains("double").then_some(cruller_tests::EMULATED_FP64))
         .arg(file.path())
         .args(cases.iter().map(|case| format!("{}:{}", case.name(), case.group_size)));
     let output = command.output().unwrap();
@@ -132,7 +132,7 @@ fn faults<'a>(cases: &'a [Case], expected: &[u8], mode: &Mode) -> Vec<(&'a Case,
 /// A smaller kernel that fails in the same way: by a wrong answer, or by none.
 fn reduce(case: &Case, mode: &Mode) -> Case {
     let answers = execute(std::slice::from_ref(case), mode).is_ok();
-    fuzz::reduce(case.clone(), |smaller| {
+    generator::reduce(case.clone(), |smaller| {
         let smaller = std::slice::from_ref(smaller);
         reference::run(smaller)
             .is_ok_and(|expected| execute(smaller, mode).map_or(!answers, |actual| answers && actual != expected))
@@ -144,7 +144,7 @@ fn keep(case: &Case, mode: &Mode) -> PathBuf {
     let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}.cl", case.name()));
     let header =
         format!("// CRULLER_FUZZ_SEEDS={} {mode}\n// {} groups of {}\n", case.seed, launch::GROUPS, case.group_size);
-    std::fs::write(&path, header + &fuzz::source(&[case])).unwrap();
+    std::fs::write(&path, header + &generator::source(&[case])).unwrap();
     path
 }
 
@@ -212,7 +212,7 @@ fn the_flags_force_each_width_and_spilling() {
     let case = (0..).map(Case::generate).find(|case| case.group_size <= 32).unwrap();
     for (width, lanes) in WIDTHS.into_iter().zip([8, 16, 32]) {
         let [roomy, spilling] = ["", ",spill"].map(|spill| {
-            let text = fuzz::source(std::slice::from_ref(&case)).into_bytes();
+            let text = generator::source(std::slice::from_ref(&case)).into_bytes();
             let request = Request::new(
                 Input::Source { text, name: case.name().into() },
                 "skl".parse::<Device>().unwrap().pci_id(),
@@ -227,7 +227,7 @@ fn the_flags_force_each_width_and_spilling() {
 
 #[test]
 fn the_usual_seeds_use_every_construct() {
-    let source = fuzz::source(&(0..36).map(Case::generate).collect::<Vec<_>>());
+    let source = generator::source(&(0..36).map(Case::generate).collect::<Vec<_>>());
     let constructs = [
         "goto label",
         "switch",
@@ -258,6 +258,6 @@ fn the_usual_seeds_use_every_construct() {
 fn the_reducer_keeps_only_what_matters() {
     let lines = ["void f() {", "a;", "if (x) {", "b;", "} else {", "culprit;", "}", "do {", "c;", "} while (y);", "}"];
     let case = Case { seed: 0, group_size: 8, lines: lines.map(str::to_owned).to_vec() };
-    let reduced = fuzz::reduce(case, |case| case.lines.iter().any(|line| line == "culprit;"));
+    let reduced = generator::reduce(case, |case| case.lines.iter().any(|line| line == "culprit;"));
     assert_eq!(reduced.lines, ["void f() {", "if (x) {", "} else {", "culprit;", "}", "}"]);
 }

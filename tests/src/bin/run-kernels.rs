@@ -5,7 +5,7 @@ use std::error::Error;
 use std::io::Write;
 
 use cruller_client::{Arg, Context, Device, NdRange, Value};
-use cruller_tests::fuzz::launch::{self, BUFFERS, GROUPS, SEED, WIDE};
+use cruller_tests::generator::launch::{self, BUFFERS, GROUPS, SEED, WIDE};
 
 const USAGE: &str = "usage: run-kernels FILE NAME:GROUP_SIZE...";
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use cruller_isa::inst::Instruction;
 use cruller_isa::rules::{self, Scope};
 use cruller_isa::{NATIVE_BYTES, compact, decode_all, disassemble, encode};
-use cruller_tests::fuzz::{self, Case};
+use cruller_tests::generator::{self, Case};
 use cruller_tests::{iga, piglit};
 use rayon::prelude::*;
 
@@ -52,7 +52,7 @@ fn intels_kernels_decode_and_keep_the_rules() {
     let chosen = piglit::execute_tests().into_iter().filter(|path| files.iter().any(|name| path.ends_with(name)));
     let mut sources: Vec<_> = chosen.map(|path| std::fs::read_to_string(path).unwrap()).collect();
     assert_eq!(sources.len(), files.len());
-    sources.push(fuzz::source(&[0, 1].map(Case::generate)));
+    sources.push(generator::source(&[0, 1].map(Case::generate)));
     sources.push(
         "#ifdef cl_khr_fp64\nkernel void divide(global double *p) { p[get_global_id(0)] /= sqrt(p[0]); }\n\
         #endif\nkernel void empty() {}"

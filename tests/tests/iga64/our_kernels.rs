@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
 use cruller_isa::Device;
-use cruller_tests::fuzz::{self, Case};
+use cruller_tests::generator::{self, Case};
 use cruller_tests::{DEVICES, Target, binary, iga, is_full, piglit, report, root, shared, utests};
 use rayon::prelude::*;
 
@@ -186,7 +186,7 @@ fn random_kernels() {
     let cases = (0..36).map(Case::generate).chain((0..12).map(Case::with_doubles));
     let sources = cases.zip(flags.into_iter().cycle()).map(|(case, debug)| Source {
         name: format!("seed {} with {debug}", case.seed),
-        text: fuzz::source(&[case]),
+        text: generator::source(&[case]),
         options: "-w".to_owned(),
         debug,
     });
