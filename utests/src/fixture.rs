@@ -68,9 +68,13 @@ impl Fixture {
         Self { hidden: hidden.to_vec(), ..self }
     }
 
+    pub fn is_cruller(&self) -> Result<bool> {
+        Ok(self.context.device().platform_name()? == "Cruller")
+    }
+
     /// For behaviour that the specification leaves open.
     pub fn require_cruller(&self) -> Result<()> {
-        ensure!(self.context.device().platform_name()? == "Cruller", Skip("only Cruller promises this"));
+        ensure!(self.is_cruller()?, Skip("only Cruller promises this"));
         Ok(())
     }
 
@@ -90,6 +94,10 @@ impl Fixture {
     pub fn require(&self, name: &str) -> Result<()> {
         ensure!(self.offers(name)?, Skip(format!("the device lacks {name}").leak()));
         Ok(())
+    }
+
+    pub fn require_all(&self, names: &[&str]) -> Result<()> {
+        names.iter().try_for_each(|name| self.require(name))
     }
 
     pub fn build(&self, source: &str) -> Result<Program> {

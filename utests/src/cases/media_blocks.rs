@@ -1,6 +1,7 @@
 //! `cl_intel_media_block_io`.
 
 use crate::fixture::{Case, Fixture, expect_equal, expect_error, kernels, random};
+use crate::numbers;
 use anyhow::{Context, Result, ensure};
 use cruller_client::sys::*;
 use cruller_client::{Bytes, ImageShape, NdRange};
@@ -55,7 +56,7 @@ pub fn cases() -> Vec<Case> {
 
 fn region(it: &Fixture, (ty, size, suffix, channel): Element, [lanes, count, width, height]: Shape) -> Result<()> {
     it.require("cl_intel_media_block_io")?;
-    let number = if count == 1 { String::new() } else { count.to_string() };
+    let number = numbers::suffix(count);
     let access = match count == 2 && it.offers("__opencl_c_read_write_images")? {
         true => "-cl-std=CL3.0 -DREAD_ACCESS=read_write -DWRITE_ACCESS=read_write",
         false => "-DREAD_ACCESS=read_only -DWRITE_ACCESS=write_only",

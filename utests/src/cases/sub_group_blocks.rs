@@ -1,6 +1,7 @@
 //! Intel's block reads and writes, of buffers and of images.
 
 use crate::fixture::{Case, Fixture, expect_equal, kernels, random};
+use crate::numbers;
 use anyhow::{Context, Result};
 use cruller_client::sys::*;
 use cruller_client::{Bytes, ImageShape, NdRange};
@@ -24,7 +25,7 @@ pub fn cases() -> Vec<Case> {
     let case = |kind: Kind| {
         let run = move |it: &Fixture| {
             // Intel's compiler refuses the widest.
-            let mut each = WIDTHS.into_iter().zip(kind.3).take(if it.require_cruller().is_ok() { 3 } else { 2 });
+            let mut each = WIDTHS.into_iter().zip(kind.3).take(if it.is_cruller()? { 3 } else { 2 });
             each.try_for_each(|(width, count)| {
                 blocks(it, kind, width, count).with_context(|| format!("{count} at {width}"))
             })
@@ -36,7 +37,7 @@ pub fn cases() -> Vec<Case> {
 
 /// Pointers that differ by sub-group, are aligned no more than they must be, or may be into either of two buffers.
 fn pointers(it: &Fixture) -> Result<()> {
-    ["cl_intel_subgroups_char", "cl_intel_subgroups_short"].into_iter().try_for_each(|name| it.require(name))?;
+    it.require_all(&["cl_intel_subgroups_char", "cl_intel_subgroups_short"])?;
     let program = it.build(kernels!("sub_group_block_pointers.cl"))?;
     // The last read ends with the buffer, whose size is no multiple of 16.
     let contents = [5, 6].map(|seed| random::<u32>(seed, 4 * 128 + 1));
@@ -52,7 +53,7 @@ fn pointers(it: &Fixture) -> Result<()> {
 
 fn blocks(it: &Fixture, (suffix, ty, size, _, extension): Kind, width: usize, count: usize) -> Result<()> {
     it.require(extension)?;
-    let number = if count == 1 { String::new() } else { count.to_string() };
+    let number = numbers::suffix(count);
     let access = match width == 16 && it.offers("__opencl_c_read_write_images")? && size != 4 {
         true => "-cl-std=CL3.0 -DREAD_ACCESS=read_write -DWRITE_ACCESS=read_write",
         false => "-DREAD_ACCESS=read_only -DWRITE_ACCESS=write_only",

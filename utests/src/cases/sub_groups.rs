@@ -98,7 +98,7 @@ fn idle_lanes(it: &Fixture, width: usize) -> Result<()> {
 /// OpenCV's convolutions on halves need the same. Intel's compiler gives zeros or junk here.
 fn idle_narrow_lanes(it: &Fixture, (name, .., extension): Type, width: usize) -> Result<()> {
     it.require_cruller()?;
-    ["cl_intel_subgroups", extension].into_iter().try_for_each(|extension| it.require(extension))?;
+    it.require_all(&["cl_intel_subgroups", extension])?;
     let macros = [("WIDTH", width.to_string()), ("T", name.into()), ("T4", format!("{name}4"))];
     let kernel = it.instantiate(kernels!("idle_narrow_lanes.cl"), &[], &macros, "from_idle_lanes")?;
     let input: Vec<u8> = random::<u8>(1, 4 * width).into_iter().map(|byte| byte / 2).collect();
@@ -115,7 +115,7 @@ fn idle_narrow_lanes(it: &Fixture, (name, .., extension): Type, width: usize) ->
 
 /// In a short sub-group, the bits up to the largest size still count.
 fn short_ballots(it: &Fixture) -> Result<()> {
-    ["cl_khr_subgroup_ballot", "cl_intel_required_subgroup_size"].into_iter().try_for_each(|name| it.require(name))?;
+    it.require_all(&["cl_khr_subgroup_ballot", "cl_intel_required_subgroup_size"])?;
     let source = "kernel __attribute__((intel_reqd_sub_group_size(16))) void k(global uint4 *out) {
         out[get_local_id(0)] = (uint4)(sub_group_ballot_bit_count((uint4)~0), sub_group_ballot_find_msb((uint4)~0),
                                        get_sub_group_ge_mask().x, get_sub_group_gt_mask().x);
@@ -137,8 +137,7 @@ struct Item<'a> {
 }
 
 fn functions(it: &Fixture, (name, lowest, highest, extension): Type, width: usize) -> Result<()> {
-    let needed = ["cl_khr_subgroups", "cl_intel_required_subgroup_size", "cl_intel_subgroups", extension];
-    needed.into_iter().try_for_each(|extension| it.require(extension))?;
+    it.require_all(&["cl_khr_subgroups", "cl_intel_required_subgroup_size", "cl_intel_subgroups", extension])?;
     for part in [
         "ballot",
         "clustered_reduce",
@@ -166,7 +165,7 @@ fn functions(it: &Fixture, (name, lowest, highest, extension): Type, width: usiz
     check("exchange", &any_shape, &|item| vec![item.inputs.get(item.lane + 1).copied().unwrap_or(0)])?;
     check("shuffles", &whole, &shuffles)?;
     // Intel's driver lacks it, and still checks the rest.
-    if it.offers("cl_khr_subgroup_rotate")? || it.require_cruller().is_ok() {
+    if it.offers("cl_khr_subgroup_rotate")? || it.is_cruller()? {
         it.require("cl_khr_subgroup_rotate")?;
         let rotated = |&Item { inputs, lane, .. }: &Item| {
             vec![inputs[(lane + width - 3) % width], inputs[lane / 4 * 4 + (lane + 1) % 4]]

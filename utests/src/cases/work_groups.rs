@@ -33,7 +33,7 @@ fn local_arrays_do_not_overlap(it: &Fixture) -> Result<()> {
     let kernel = it.kernel(WORK_GROUPS, "three_arrays")?;
     let available = it.context.device().info(CL_DEVICE_LOCAL_MEM_SIZE)?.value::<u64>().min(64 << 10);
     // A driver may take some for itself. Intel's rounds the arguments up to 1 KiB.
-    let spare = if it.require_cruller().is_ok() { 512 } else { 2048 };
+    let spare = if it.is_cruller()? { 512 } else { 2048 };
     for count in [33, (available - spare) / 8] {
         let (longs, range) = (Local(count as usize * 8), NdRange::grouped([33 * 4], [33]));
         let found = it.compute(&kernel, 33 * 4, &[&Local(33), &longs, &(count as u32)], range)?;

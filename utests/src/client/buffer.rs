@@ -72,6 +72,8 @@ impl Context {
         Ok(buffer)
     }
 
+    /// # Safety
+    /// `host` is null, or has the elements for as long as `flags` let the driver use it.
     pub(crate) unsafe fn create_buffer<T>(
         &self,
         flags: cl_mem_flags,

@@ -95,6 +95,8 @@ impl Context {
         unsafe { self.create_image(flags, format, shape, null_mut(), memory.as_ptr().cast()) }
     }
 
+    /// # Safety
+    /// `host` is null, or as [`Self::image_in`] asks of its memory.
     unsafe fn create_image(
         &self,
         flags: cl_mem_flags,

@@ -13,10 +13,12 @@
 //! ```
 
 mod buffer;
+mod context;
 mod device;
 mod event;
 mod image;
 mod intermediate;
+mod kernel;
 mod link;
 mod program;
 mod queue;
@@ -24,19 +26,21 @@ mod sharing;
 mod unified;
 
 pub use buffer::{Buffer, HostMemory};
-pub use device::{Context, Device};
+pub use context::Context;
+pub use device::Device;
 pub use event::Event;
 pub use image::{Image, ImageBox, ImageFormat, ImageShape, Sampler};
 pub use intermediate::OUTSIDE_COMPILER;
+pub use kernel::{Arg, Bytes, Kernel, Local, Value};
 pub use opencl_sys as sys;
-pub use program::{Arg, Bytes, Kernel, Local, Program, Value};
+pub use program::Program;
 pub use queue::{NdRange, Queue, Rect};
 pub use sharing::FdImage;
 pub use unified::{Kind, Pointer, Unified};
 
 use bytemuck::Pod;
 use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
 use sys::{CL_SUCCESS, cl_int};
 
 /// A call that did not return `CL_SUCCESS`.
@@ -68,6 +72,11 @@ fn create(call: &'static str, function: impl FnOnce(*mut cl_int) -> *mut c_void)
     let mut code = CL_SUCCESS;
     let object = function(&mut code);
     check(call, code).map(|()| object)
+}
+
+/// OpenCL wants null for an empty list.
+fn list_or_null<T>(list: &[T]) -> *const T {
+    if list.is_empty() { null() } else { list.as_ptr() }
 }
 
 /// The answer to a `clGet*Info` query.

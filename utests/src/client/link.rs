@@ -1,14 +1,9 @@
 //! Separate compilation and linking.
 
 use crate::sys::*;
-use crate::{Context, Error, Program, Result, check};
+use crate::{Context, Error, Program, Result, check, list_or_null};
 use std::ffi::CString;
 use std::ptr::{null, null_mut};
-
-/// OpenCL wants null for an empty list.
-fn start<T>(list: &[T]) -> *const T {
-    if list.is_empty() { null() } else { list.as_ptr() }
-}
 
 impl Program {
     /// `headers` has each embedded header's name and program.
@@ -17,7 +12,7 @@ impl Program {
         let names: Vec<_> = headers.iter().map(|(name, _)| CString::new(*name).expect("a name has no NUL")).collect();
         let names: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         let programs: Vec<_> = headers.iter().map(|(_, program)| program.raw).collect();
-        let (count, programs, names) = (headers.len() as u32, start(&programs), start(&names));
+        let (count, programs, names) = (headers.len() as u32, list_or_null(&programs), list_or_null(&names));
         // SAFETY: the handles are live, the strings terminated, and both lists have `count` entries.
         let code = unsafe {
             clCompileProgram(self.raw, 0, null(), options.as_ptr(), count, programs, names, None, null_mut())
@@ -40,7 +35,17 @@ impl Context {
         let (count, mut code) = (parts.len() as u32, CL_SUCCESS);
         // SAFETY: the handles are live, the string terminated, and the list has `count` entries.
         let raw = unsafe {
-            clLinkProgram(self.raw, 0, null(), options.as_ptr(), count, start(&parts), None, null_mut(), &mut code)
+            clLinkProgram(
+                self.raw,
+                0,
+                null(),
+                options.as_ptr(),
+                count,
+                list_or_null(&parts),
+                None,
+                null_mut(),
+                &mut code,
+            )
         };
         let program = (!raw.is_null()).then(|| Program { raw, device: self.device() });
         let log = || program.as_ref().and_then(|program| program.log().ok()).unwrap_or_default();

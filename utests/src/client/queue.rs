@@ -82,7 +82,7 @@ impl Context {
 macro_rules! enqueue {
     ($after:expr, $function:ident($($arg:expr),*)) => {{
         let after: Vec<cl_event> = $after.iter().map(|event: &&Event| event.raw).collect();
-        let list = if after.is_empty() { null() } else { after.as_ptr() };
+        let list = crate::list_or_null(&after);
         let mut raw = null_mut();
         check(stringify!($function), $function($($arg,)* after.len() as u32, list, &mut raw)).map(|()| Event { raw })
     }};

@@ -2,10 +2,12 @@
 
 use crate::queue::enqueue;
 use crate::sys::*;
-use crate::{Buffer, Context, Device, Event, Image, ImageFormat, ImageShape, Queue, Result, check, create};
+use crate::{
+    Buffer, Context, Device, Event, Image, ImageFormat, ImageShape, Queue, Result, check, create, list_or_null,
+};
 use std::ffi::{CStr, c_void};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 /// A 2D image in a dma-buf, for Beignet's call.
 #[derive(Clone, Copy)]
@@ -154,7 +156,7 @@ impl Context {
     fn hand_over(&self, name: &'static CStr, queue: &Queue, objects: &[cl_mem]) -> Result<Event> {
         type HandOver =
             unsafe extern "C" fn(cl_command_queue, u32, *const cl_mem, u32, *const cl_event, *mut cl_event) -> i32;
-        let (count, list) = (objects.len() as u32, if objects.is_empty() { null() } else { objects.as_ptr() });
+        let (count, list) = (objects.len() as u32, list_or_null(objects));
         // SAFETY: all such functions have this type.
         unsafe {
             let hand_over: HandOver = self.device().extension(name)?;

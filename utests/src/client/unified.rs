@@ -5,7 +5,7 @@ use crate::sys::*;
 use crate::{Arg, Buffer, Context, Error, Event, Info, Kernel, Queue, Result, check, create};
 use bytemuck::Pod;
 use std::ffi::c_void;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -3,6 +3,7 @@
 use super::reference::{Class, Color, Format, Modes, Picture};
 use super::{BUFFER, KINDS, Kind, PLANE, PLANES, VOLUME, check_formats, require_images, upload};
 use crate::fixture::{Case, Fixture, Skip, kernels};
+use crate::numbers;
 use anyhow::{Context, Result, ensure};
 use cruller_client::sys::*;
 use cruller_client::{Arg, Buffer, Kernel, Program};
@@ -81,15 +82,15 @@ impl Subject {
                 source += &format!("#pragma OPENCL EXTENSION {extension} : enable\n");
             }
         }
-        let width = |count: usize| if count > 1 { count.to_string() } else { String::new() };
-        let (scalar, coordinates) = (["float", "int", "uint"][self.class() as usize], width(self.coordinates()));
+        let (scalar, coordinates) =
+            (["float", "int", "uint"][self.class() as usize], numbers::suffix(self.coordinates()));
         source += &format!(
             "#define IMAGE image{}{}_t\n#define COLOR {scalar}{}\n#define INTS int{coordinates}\n\
              #define FLOATS float{coordinates}\n#define READ(...) {read}\n#define WRITE(image, at, color) {write}\n\
              #define {definitions}\n{}",
             self.kind.name,
             if self.is_depth() { "_depth" } else { "" },
-            width(self.components()),
+            numbers::suffix(self.components()),
             kernels!("images.cl")
         );
         Ok(it.context.build(&source, options)?)
