@@ -1,6 +1,6 @@
 //! clang as a child process: its private files, its budget, and its end when the build or the worker ends.
 
-use crate::limits::Budget;
+use crate::budget::Budget;
 use cruller_libocl::CLANG;
 use std::ffi::OsStr;
 use std::fs::Permissions;
@@ -109,7 +109,7 @@ fn with_cause_of_crash(mut diagnostics: String, status: ExitStatus) -> String {
 }
 
 /// For a worker that is killed. Other systems have no such call, and clang then ends when it next writes.
-#[allow(unsafe_code, unused_variables)]
+#[allow(unsafe_code, unused_variables, reason = "it runs between `fork` and `exec`, on some systems")]
 fn end_with_this_thread(command: &mut Command) {
     #[cfg(any(target_os = "linux", target_os = "freebsd"))]
     {

@@ -4,6 +4,7 @@
 
 #![deny(unsafe_code)]
 
+mod budget;
 mod call_graph;
 mod clang;
 mod clang_process;
@@ -13,8 +14,7 @@ mod embedded_headers;
 mod foreign;
 mod import;
 mod inline_definitions;
-mod limits;
-#[allow(unsafe_code)]
+#[allow(unsafe_code, reason = "LLVM's C interface")]
 mod llvm;
 mod mangling;
 mod options;
@@ -24,13 +24,14 @@ mod passes;
 mod primitive;
 mod spirv;
 
+pub use budget::Budget;
 pub use clang_process::abandon_clang;
 pub use dialect::flags as dialect_flags;
-pub use limits::Budget;
 pub use options::Options;
 pub use panics::silence_panics;
 
 use cruller_abi::binary::BinaryType;
+use cruller_abi::limits::check_size;
 use cruller_abi::options::Flags;
 use cruller_abi::protocol::{Dump, Failure, Input, Request, Response};
 use cruller_abi::{Kernel, Program, ProgramData, Signature};
@@ -64,7 +65,7 @@ pub fn build(request: &Request) -> Response {
 fn is_unreadable_bitcode(request: &Request) -> bool {
     let (Input::Intermediate(bytes) | Input::Bitcode(bytes)) = &request.input else { return false };
     !cruller_abi::spirv::is_spirv(bytes)
-        && limits::check_size(request).is_ok()
+        && check_size(request).is_ok()
         && panics::catch(|| Module::from_foreign_bitcode(&Context::create(), bytes).map(drop)).is_err()
 }
 
@@ -141,7 +142,7 @@ fn usual_sub_group_size(signature: &Signature, device: Device) -> u8 {
 
 /// The request's input as one module, before any pass.
 fn bitcode(request: &Request, response: &mut Response) -> Result<Vec<u8>, Failure> {
-    limits::check_size(request).map_err(|error| report(response, &error, Failure::Build))?;
+    check_size(request).map_err(|error| report(response, &error, Failure::Build))?;
     match &request.input {
         Input::Source { text, name } => {
             let compiled = clang::compile(text, name.as_ref(), &options(request, response)?, request)

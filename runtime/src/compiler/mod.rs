@@ -49,6 +49,10 @@ impl Compiler {
 
     /// The program, and the build log. The request gets the process's directory and settings.
     pub(crate) fn build(&self, request: Request) -> (Result<Program, Failure>, String) {
+        // Hashing and sending that much would take seconds.
+        if let Err(cause) = cruller_abi::limits::check_size(&request) {
+            return (Err(Failure::Build), format!("error: {cause}\n"));
+        }
         // A directory that has been removed holds no headers, and neither does the root.
         let working_dir = std::env::current_dir().map_or("/".into(), PathBuf::into_os_string);
         let debug = DebugFlags { untraced: self.debug.untraced || request.debug.untraced, ..self.debug };

@@ -1,7 +1,5 @@
-//! What a build may take: the size of its input, and time and memory in clang and in the worker.
+//! The time and the memory that a build may take, in clang and in the worker.
 
-use cruller_abi::limits::INPUT_BYTES;
-use cruller_abi::protocol::{Input, Request};
 use std::num::NonZeroU32;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -13,19 +11,6 @@ const SECONDS: u64 = 600;
 const MIB: u64 = 4096;
 /// A build's time is counted in these and not read from a clock, so that one which was stopped for an hour may go on.
 const TICK: Duration = Duration::from_millis(100);
-
-pub(crate) fn check_size(request: &Request) -> Result<(), String> {
-    let (what, bytes) = match &request.input {
-        Input::Source { text, .. } => ("source", text.len()),
-        Input::Intermediate(module) => ("module", module.len()),
-        // These come from earlier builds, whose binaries must keep opening.
-        Input::Bitcode(_) | Input::Parts(_) => return Ok(()),
-    };
-    if bytes + request.headers.iter().map(|header| header.text.len()).sum::<usize>() > INPUT_BYTES {
-        return Err(format!("the {what} is larger than the limit of {} MiB", INPUT_BYTES >> 20));
-    }
-    Ok(())
-}
 
 pub struct Budget {
     spender: &'static str,
