@@ -3,6 +3,7 @@
 use super::dependencies::Dependencies;
 use cruller_abi::protocol::{Request, Response};
 use cruller_abi::{BuildId, Program};
+use rustix::process::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::fs::{self, DirBuilder, File};
@@ -76,7 +77,9 @@ impl Cache {
         let Some(dependencies) = Dependencies::of(request, response, started) else { return Ok(()) };
         let entry = Entry { dependencies, program: Cow::Borrowed(program), log: Cow::Borrowed(&response.log) };
         let body = postcard::to_stdvec(&entry).map_err(io::Error::other)?;
-        if (blake3::OUT_LEN + body.len()) as u64 > self.shard_bytes {
+        // A write past `ulimit -f` would end the application with SIGXFSZ.
+        let largest_file = getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX);
+        if (blake3::OUT_LEN + body.len()) as u64 > self.shard_bytes.min(largest_file) {
             return Ok(());
         }
 

@@ -9,9 +9,16 @@ use std::sync::{Arc, Mutex};
 use cruller_drm::Errno;
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::fs::{FallocateFlags, MemfdFlags};
+use rustix::process::{Resource, getrlimit};
 
 use super::require;
 use crate::engine::lock;
+
+/// Past `ulimit -f`, Linux would end the application with SIGXFSZ.
+pub fn grow(file: &File, bytes: u64) -> io::Result<()> {
+    require(getrlimit(Resource::Fsize).current.is_none_or(|most| bytes <= most), Errno::NOMEM)?;
+    file.set_len(bytes)
+}
 
 /// One sparse file, in which each object is a range that no other ever gets.
 pub struct Pages {
@@ -33,7 +40,7 @@ impl Pages {
     pub fn allocate(self: &Arc<Self>, bytes: u64) -> io::Result<Extent> {
         let mut size = lock(&self.size);
         let offset = *size;
-        self.file.set_len(offset + bytes)?;
+        grow(&self.file, offset + bytes)?;
         *size += bytes;
         Ok(Extent { pages: self.clone(), offset, size: bytes })
     }

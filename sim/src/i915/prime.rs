@@ -34,7 +34,7 @@ impl DmaBufs {
 
     fn open(&self, object: Arc<Object>, flags: OFlags) -> io::Result<File> {
         let file = File::from(rustix::fs::memfd_create("cruller-dma-buf", MemfdFlags::CLOEXEC)?);
-        file.set_len(object.size)?;
+        super::pages::grow(&file, object.size)?;
         let path = path_of(file.as_raw_fd());
         let descriptor = File::from(rustix::fs::open(&path, flags | OFlags::WRONLY, Mode::empty())?);
         descriptor.lock_shared()?;

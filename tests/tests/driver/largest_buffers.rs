@@ -15,6 +15,11 @@ fn uses_both_ends(context: &Context, kernel: &cruller_client::Kernel) -> Result<
     Ok(())
 }
 
+fn set_limit(resource: libc::__rlimit_resource_t, rlim_cur: u64) {
+    // SAFETY: the call only reads the limit.
+    assert_eq!(unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur, rlim_max: !0 }) }, 0);
+}
+
 #[test]
 fn the_largest_buffer_works_and_without_memory_gives_an_error() {
     if !is_child() {
@@ -26,15 +31,29 @@ fn the_largest_buffer_works_and_without_memory_gives_an_error() {
     let kernel = context.build(SOURCE, "").unwrap().kernel("ends").unwrap();
     uses_both_ends(&context, &kernel).unwrap();
 
-    let (context, limit) = (crate::context(), |rlim_cur| {
-        // SAFETY: the call only reads the limit.
-        assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur, rlim_max: !0 }) }, 0);
-    });
+    let (context, limit) = (crate::context(), |bytes| set_limit(libc::RLIMIT_AS, bytes));
     let kernel = context.build(SOURCE, "").unwrap().kernel("ends").unwrap();
     let statm = std::fs::read_to_string("/proc/self/statm").unwrap();
     limit(statm.split(' ').next().unwrap().parse::<u64>().unwrap() * 4096 + (256 << 20));
     let code = uses_both_ends(&context, &kernel).unwrap_err().code;
     assert!([CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY].contains(&code), "{code}");
     limit(!0);
+    uses_both_ends(&context, &kernel).unwrap();
+}
+
+/// The model's memory is a file, as is an entry of the cache.
+#[test]
+fn a_limit_on_the_size_of_files_raises_no_signal() {
+    if !is_child() {
+        let cache = tempfile::tempdir().unwrap();
+        return drop(run_child(child_on(Target::cruller("skl")).env("CRULLER_CACHE", cache.path())));
+    }
+    let context = context();
+    let kernel = context.build(SOURCE, "").unwrap().kernel("ends").unwrap();
+    set_limit(libc::RLIMIT_FSIZE, 100);
+    context.program(SOURCE).unwrap().compile("", &[]).unwrap();
+    let code = uses_both_ends(&context, &kernel).unwrap_err().code;
+    assert!([CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY].contains(&code), "{code}");
+    set_limit(libc::RLIMIT_FSIZE, !0);
     uses_both_ends(&context, &kernel).unwrap();
 }
