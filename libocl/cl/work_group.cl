@@ -1,6 +1,7 @@
 // The work-group collective functions. The work-items meet in local memory that all calls of a kernel share.
 
 #include "libocl.h"
+#include "operators.h"
 
 // Local memory with so many bytes for each work-item of the largest group, and so many more. Both are constants.
 local void *gpu_group_scratch(uint bytes_per_item, uint bytes) PURE_PRIMITIVE("group_scratch");
@@ -52,17 +53,8 @@ HELPER void meet(void) { barrier(CLK_LOCAL_MEM_FENCE); }
         return work_group_broadcast(a, x, z * get_local_size(1) + y); \
     }
 
-// A partial sum of signed integers may overflow where the whole does not.
-#define WRAPPING_ADD(a, b) ((ulong)(a) + (b))
-#define ADD(a, b) ((a) + (b))
-
 // Only SPIR-V reaches these, so no header declares them.
 #pragma clang diagnostic ignored "-Wmissing-prototypes"
-#define WRAPPING_MUL(a, b) ((ulong)(a) * (b))
-#define MUL(a, b) ((a) * (b))
-#define AND(a, b) ((a) & (b))
-#define OR(a, b) ((a) | (b))
-#define XOR(a, b) ((a) ^ (b))
 #define PRODUCT_AND_BITS(T) \
     COLLECTIVES(mul, T, WRAPPING_MUL, 1) COLLECTIVES(and, T, AND, -1) COLLECTIVES(or, T, OR, 0) COLLECTIVES(xor, T, XOR, 0)
 PRODUCT_AND_BITS(int)

@@ -1,5 +1,6 @@
 // Reductions and scans. A file for each kind of type expands these, so that a program opens only what it needs.
 
+#include "operators.h"
 #include "sub_group.h"
 
 // The steps of a scan, at each of which a lane's result comes to cover twice as many. Those beyond `end` fold away.
@@ -60,13 +61,6 @@ HELPER uint cluster_lanes(uint size) { return UINT_MAX >> (WIDEST - size) << (ow
 #define REDUCTION(name) uint gpu_reduce_##name(uint) PURE_PRIMITIVE("reduce." #name);
 REDUCTION(add) REDUCTION(and) REDUCTION(or) REDUCTION(xor) REDUCTION(smin) REDUCTION(smax) REDUCTION(umin) REDUCTION(umax)
 REDUCTION(fadd) REDUCTION(fmin) REDUCTION(fmax)
-
-// A partial result may overflow where the whole does not.
-#define WRAPPING_ADD(a, b) ((ulong)(a) + (b))
-#define WRAPPING_MUL(a, b) ((ulong)(a) * (b))
-#define AND(a, b) ((a) & (b))
-#define OR(a, b) ((a) | (b))
-#define XOR(a, b) ((a) ^ (b))
 
 // `bits` reduces where the sign makes no difference, and `ordered` where it does.
 #define OF_INTEGER(T, bits, ordered) \

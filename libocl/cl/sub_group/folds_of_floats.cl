@@ -2,8 +2,6 @@
 
 #include "folds.h"
 
-#define ADD(a, b) ((a) + (b))
-#define MUL(a, b) ((a) * (b))
 #define AS_FLOAT(name, T, x) (T) as_float(gpu_reduce_f##name(as_uint((float)(x))))
 
 #define OF_FLOAT(T, reduce) \
