@@ -57,7 +57,9 @@ impl Program {
     }
 
     pub fn from_spirv(device: Arc<Device>, bytes: &[u8]) -> std::result::Result<Self, String> {
-        Ok(Self::new(device, Origin::Spirv(bytes.into(), spirv::Module::parse(bytes)?.into())))
+        let module = spirv::Module::parse(bytes)?;
+        cruller_abi::intermediate::check_whole(bytes)?;
+        Ok(Self::new(device, Origin::Spirv(bytes.into(), module.into())))
     }
 
     pub fn from_binary(device: Arc<Device>, bytes: &[u8]) -> std::result::Result<Self, BinaryError> {

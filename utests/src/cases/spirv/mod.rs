@@ -153,7 +153,7 @@ fn a_damaged_module_makes_no_program(it: &Fixture) -> Result<()> {
     let with = |offset: usize, byte: u8| [&whole[..offset], &[byte], &whole[offset + 1..]].concat();
     // Its magic number, its version and the length of its first instruction; then where it ends.
     let damaged = [with(0, 0), with(5, 9), with(22, 0), with(23, 1)];
-    let cut = [0, 4, 20, 24, whole.len() - 1].map(|length| whole[..length].to_vec());
+    let cut = [0, 4, 20, 24, whole.len() - 4, whole.len() - 1].map(|length| whole[..length].to_vec());
     damaged.iter().chain(&cut).try_for_each(|bytes| expect_error(it.context.program_from_il(bytes), CL_INVALID_VALUE))
 }
 
