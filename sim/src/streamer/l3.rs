@@ -129,8 +129,9 @@ impl Run<'_> {
         }
     }
 
-    /// Gen8 names the target caches, of which only the last choice has L3 (Beignet `cl_driver.h`). Later, it is the first entry of
-    /// the kernel's table. Gen7's bit for this, and Gen11's further entries, are taken to leave L3 in use.
+    /// Gen8 names the target caches, of which only the last choice has L3 (Beignet `cl_driver.h`; Mesa's
+    /// `BDW_MOCS_*` agree). Later, it is `I915_MOCS_UNCACHED`, the first entry in Linux `intel_mocs.c`. Gen7's bit for
+    /// this, and Gen11's further entries, are taken to leave L3 in use.
     pub(super) fn bypasses_l3(&self, mocs: u32) -> bool {
         match self.generation {
             Gen8 => mocs >> 3 & 3 != 3,
