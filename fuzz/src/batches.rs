@@ -2,7 +2,7 @@
 //!
 //! An input is dwords: one for the device and the mode, the states, the constants, the kernel, and then the batch.
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the seeds need only part of it")]
 #[path = "../../sim/tests/model/rig.rs"]
 mod rig;
 

@@ -1,6 +1,6 @@
 //! SPIR-V, from its framing to machine code. The generator's number in the header picks the device.
 
-#[allow(dead_code)]
+#[allow(dead_code, reason = "the seeds need only part of it")]
 #[path = "../../utests/src/cases/spirv/assembler.rs"]
 mod assembler;
 

@@ -83,6 +83,11 @@ impl<'c> Value<'c> {
         unsafe { text(LLVMGetValueName2(self.0, &mut length), length) }
     }
 
+    pub fn set_name(self, name: &str) {
+        // SAFETY: the value is live, and LLVM copies that many bytes.
+        unsafe { LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()) }
+    }
+
     pub fn is_instruction(self) -> bool {
         self.kind() == ValueKind::LLVMInstructionValueKind
     }
@@ -172,7 +177,7 @@ impl<'c> Value<'c> {
     }
 
     /// One for each use. Nothing may change them while they are walked.
-    pub(super) fn users(self) -> impl Iterator<Item = Self> {
+    pub fn users(self) -> impl Iterator<Item = Self> {
         let some = |edge: inkwell::llvm_sys::prelude::LLVMUseRef| (!edge.is_null()).then_some(edge);
         // SAFETY: any live value has a list of uses, each with its user.
         unsafe {
@@ -186,11 +191,14 @@ impl<'c> Value<'c> {
     }
 
     /// The function that an instruction is in.
-    pub fn function(self) -> Function<'c> {
+    pub fn block(self) -> Block<'c> {
         assert!(self.is_instruction());
         // SAFETY: it is an instruction, and the passes leave none outside a block.
-        unsafe { Function::new(LLVMGetBasicBlockParent(LLVMGetInstructionParent(self.0))) }
-            .expect("it is in a function")
+        unsafe { Block::new(LLVMGetInstructionParent(self.0)) }.expect("it is in a block")
+    }
+
+    pub fn function(self) -> Function<'c> {
+        self.block().get_parent().expect("it is in a function")
     }
 
     pub fn replace_uses(self, new: Self) {

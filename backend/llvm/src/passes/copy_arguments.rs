@@ -18,6 +18,10 @@ pub fn run(module: &Module) -> Result<(), String> {
         for (index, parameter) in (0..).zip(Value::parameters(function)) {
             let ty = parameter.ty();
             match module.byval_type(function, index) {
+                Some(_) if ty.address_space() != Some(0) => {
+                    let name = Value::from(function).name().into_owned();
+                    return Err(format!("argument {index} of '{name}' is passed by value, but not in private memory"));
+                }
                 Some(pointee) if is_kernel(function) => store_payload(&builder, function, parameter, index, pointee)?,
                 Some(pointee) => copy_struct(&builder, function, parameter, index, pointee),
                 None if is_kernel(function) && (ty.scalar().int_bits().is_some() || ty.scalar().is_float()) => {
@@ -82,6 +86,16 @@ fn alignment<'c>(module: &Module<'c>, function: Function<'c>, index: u32, ty: Ty
     stated.map_or_else(|| module.align_of(ty), |align| align.get_enum_value() as u32)
 }
 
+/// A variable that takes a parameter's place, and for `--check` its name.
+fn stand_in<'c>(builder: &Builder<'_, 'c>, parameter: Value<'c>, ty: Type<'c>, align: u32) -> Value<'c> {
+    let copy = builder.alloca(ty, align);
+    if !parameter.name().is_empty() {
+        copy.set_name(&format!("{}.copy", parameter.name()));
+    }
+    parameter.replace_uses(copy);
+    copy
+}
+
 fn store_payload<'c>(
     builder: &Builder<'_, 'c>,
     kernel: Function<'c>,
@@ -95,8 +109,7 @@ fn store_payload<'c>(
         let name = Value::from(kernel).name();
         return Err(format!("argument {index} of kernel '{name}' is larger than {LARGEST_KERNEL_ARGUMENT} bytes"));
     }
-    let copy = builder.alloca(ty, align);
-    parameter.replace_uses(copy);
+    let copy = stand_in(builder, parameter, ty, align);
     for cut in cuts(module, ty).windows(2) {
         builder.store(read_bytes(builder, index, cut[0]..cut[1]), (copy, align), cut[0], false);
     }
@@ -105,9 +118,7 @@ fn store_payload<'c>(
 
 fn copy_struct<'c>(builder: &Builder<'_, 'c>, function: Function<'c>, parameter: Value<'c>, index: u32, ty: Type<'c>) {
     let module = builder.module();
-    let copy = builder.alloca(ty, alignment(module, function, index, ty));
-    parameter.replace_uses(copy);
-    let space = parameter.ty().address_space().expect("`byval` is on a pointer");
+    let copy = stand_in(builder, parameter, ty, alignment(module, function, index, ty));
     let args = [copy, parameter, builder.i64(module.size_of(ty) as i64), module.int_type(1).int(0)];
-    builder.call(&format!("llvm.memcpy.p0.p{space}.i64"), module.void_type(), &args);
+    builder.call("llvm.memcpy.p0.p0.i64", module.void_type(), &args);
 }

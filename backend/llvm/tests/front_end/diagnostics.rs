@@ -144,3 +144,15 @@ fn bitcode_gives_what_its_source_gave_and_junk_is_refused() {
     request.input = Input::Bitcode(program.bitcode[..100].to_vec());
     assert!(try_import(&request).1.log.contains("cannot read the bitcode"));
 }
+
+#[test]
+fn a_value_argument_outside_private_memory_is_refused() {
+    let text = r#"target triple = "spir64-unknown-unknown"
+        define spir_kernel void @k(ptr addrspace(1) byval(i32) %p) {
+          store i32 1, ptr addrspace(1) %p
+          ret void
+        }"#;
+    let input = Input::Bitcode(cruller_llvm::assemble(text).unwrap());
+    let log = try_import(&Request { input, ..request("", "") }).1.log;
+    assert!(log.contains("argument 0 of 'k' is passed by value, but not in private memory"), "{log}");
+}
