@@ -61,6 +61,10 @@ pub struct Site {
     pub copies_padding: bool,
     /// It reads an image in a way that is undefined outside it.
     pub stays_inside: bool,
+    /// It is a load that the optimiser may have taken out of its branch or loop, so lanes make it that drop its value.
+    pub may_be_speculated: bool,
+    /// The optimiser has dropped the access's own line, and `line` is that of one near it.
+    pub lost_its_line: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -82,6 +82,36 @@ KERNEL(unrolls_further_than_it_goes) {
         if (i < n / 64)
             out[GID] += few[i];
 }
+KERNEL(reads_no_further_than_it_is_told) {
+    int pair[2] = {in[0], in[1]}, sum = 0;
+    for (int i = 0; i < 3; i++)
+        if (i < n / 64)
+            sum += pair[i];
+    out[GID] = sum;
+}
+// The optimiser makes every work-item do the guarded reads of these.
+KERNEL(one_reads_its_own_result) {
+    local int sums[64];
+    sums[LID] = in[GID];
+    for (int step = 32; step; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (LID < step)
+            sums[LID] += sums[LID + step];
+    }
+    out[GID] = LID == 0 ? sums[0] : 0;
+}
+KERNEL(one_keeps_a_total) {
+    local int total;
+    if (LID == 0)
+        total = 0;
+    for (int i = 0; i < in[9]; i++) {
+        out[GID] += i;
+        if (LID == 0)
+            total += i;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[GID] += total;
+}
 KERNEL(steps_back_from_the_end) {
     global const int *end = in + n;
     out[GID] = end[-1 - GID];

@@ -198,6 +198,22 @@ KERNEL(barrier_fences_the_wrong_memory) {
     barrier(CLK_LOCAL_MEM_FENCE);
     fresh[GID] = out[GID ^ 32];
 }
+KERNEL(barrier_fences_only_global_memory) {
+    tile[LID] = GID; //! data race: lacks CLK_LOCAL_MEM_FENCE
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    out[GID] = tile[LID ^ 32];
+}
+KERNEL(guarded_read_of_anothers_value) {
+    local int flag;
+    flag = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (LID == 0)
+        flag = in[GID]; //! data race: work-item (63, 0, 0) of group (0, 0, 0) reads it
+    int seen = 0;
+    if (LID == 63)
+        seen = flag;
+    out[GID] = seen;
+}
 KERNEL(barrier_is_not_for_groups) {
     out[GID] = GID; //! data race: 'out'
     barrier(CLK_GLOBAL_MEM_FENCE);

@@ -179,6 +179,28 @@ fn an_array_in_registers_gets_a_note_and_is_checked_without_the_optimiser() {
 }
 
 #[test]
+fn a_struct_argument_is_named_and_a_moved_access_says_so() {
+    const SOURCE: &str = "typedef struct { int v[40]; } Row;
+    kernel void pick(global int *out, global int *in, Row row) {
+        int i = get_global_id(0), value;
+        out[i] = row.v[i]; //! out-of-bounds read: byte 160 of private 'row'
+        if (in[i] & 1)
+            value = in[i - 1];
+        else
+            value = in[i + 2];
+        out[i] += value; //! out-of-bounds read: has moved this access
+    }";
+    if !is_child() {
+        return assert_eq!(expect_planted(&finish(&mut observed_child("skl", "--check")), SOURCE, "<source>"), 2);
+    }
+    let context = Context::new(Device::first().unwrap()).unwrap();
+    let ([out, input], program) =
+        ([[0; 128]; 2].map(|it| context.buffer_from(&it).unwrap()), context.build(SOURCE, ""));
+    let kernel = program.unwrap().kernel("pick").unwrap();
+    context.queue(0).unwrap().run(&kernel, &[&out, &input, &Value([[0; 8]; 5])], RANGE).unwrap();
+}
+
+#[test]
 fn the_command_says_what_it_cannot_see_and_keeps_the_programs_status() {
     let idle = finish(crate::observed("skl", "--check", "sh").args(["-c", "exit 7"]));
     assert!(idle.status.code() == Some(7) && idle.stderr.contains("nothing was checked"), "{idle:?}");

@@ -1,7 +1,7 @@
 //! Faults that leave no trace in the machine code, since the optimiser may assume that they never happen.
 
 use super::{accessed_pointer, origin, source_name, users_position};
-use crate::llvm::{Module, Opcode, Position, Value, ValueKind};
+use crate::llvm::{Block, Module, Opcode, Position, Value, ValueKind};
 use crate::passes::Offset;
 use cruller_notes::FlawKind;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -61,11 +61,9 @@ pub fn unconditional(mut flaws: Vec<Flaw>, insts: &[Value]) -> Vec<Flaw> {
     if flaws.is_empty() {
         return flaws;
     }
-    let mut blocks: FxHashMap<Position, FxHashSet<usize>> = FxHashMap::default();
-    for (block, insts) in insts.split_inclusive(|inst| inst.next_instruction().is_none()).enumerate() {
-        for position in insts.iter().filter_map(|&inst| users_position(inst)) {
-            blocks.entry(position).or_default().insert(block);
-        }
+    let mut blocks: FxHashMap<Position, FxHashSet<Block>> = FxHashMap::default();
+    for (position, block) in insts.iter().filter_map(|&inst| Some((users_position(inst)?, inst.block()))) {
+        blocks.entry(position).or_default().insert(block);
     }
     flaws.retain(|(position, ..)| blocks[position].len() == 1);
     flaws

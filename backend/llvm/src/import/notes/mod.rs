@@ -1,6 +1,7 @@
 //! The lines and variables of one kernel, for `cruller run --check` and `--profile`. Nothing here bears on the code.
 
 mod flaws;
+mod speculation;
 mod survey;
 
 pub use survey::Survey;
@@ -56,6 +57,8 @@ impl<'s, 'c> Noter<'s, 'c> {
             object: pointer.and_then(origin).and_then(|origin| self.object(origin, signature)),
             is_volatile: is_plain && (inst.is_volatile() || inst.is_atomic_access()),
             stays_inside: inst.is(Opcode::LLVMCall) && is_among(&self.survey.unclamped),
+            may_be_speculated: inst.is(Opcode::LLVMLoad) && speculation::may_be_speculated(inst),
+            lost_its_line: pointer.is_some() && line.is_some() && users_position(inst).is_none(),
         };
         *self.sites.entry(site).or_insert_with(|| self.notes.sites.add(site))
     }

@@ -66,7 +66,8 @@ impl Survey {
 
         // The optimiser unrolls too, and then drops what the constant indices show to be wrong.
         if module.definitions().all(|function| function.count_basic_blocks() <= MOST_BLOCKS_TO_UNROLL) {
-            module.run("function(instsimplify,loop(loop-rotate,loop-unroll-full),simplifycfg)");
+            // Speculation would leave the wrong copy of a guarded line as the only one in a branch.
+            module.run("function(instsimplify,loop(loop-rotate,loop-unroll-full),simplifycfg<no-speculate-blocks>)");
             add_flaws(&|insts| flaws::unconditional(flaws::constant_overruns(module, insts), insts));
             module.run("function(sroa)");
             add_flaws(&|insts| flaws::unconditional(flaws::uses_of_unset(insts, &self.padded), insts));

@@ -4,9 +4,9 @@ use cruller_isa::message::{AtomicOp, Message};
 use cruller_notes::{Role, Site, SiteId};
 
 use super::bounds::{Bounds, Holder, Memory};
-use super::races::{self, Accessor, Kind, Store};
+use super::races::{self, Accessor, Fence, Kind, Rival, Store};
 use super::report::{Spot, fault};
-use super::{Checker, Moment};
+use super::{Checker, Moment, Origin};
 use crate::engine::lock;
 use crate::eu::lanes::each_lane;
 use crate::eu::port::{Footprint, Send, Transfer};
@@ -50,7 +50,7 @@ impl Checker {
         let (active, is_merged) = (at.thread.lanes.active, sites.is_merged(at.mark.site));
         // A sub-group makes a block's access together.
         if is_block {
-            self.races.fence(at.index, false);
+            self.races.fence(at.index, Fence::InStep);
         }
 
         let mut site = sites.at(at.mark.site, 0);
@@ -112,7 +112,7 @@ impl Checker {
                     loaded = self.global(at, &element, bounds, replaces);
                 }
                 match bounds {
-                    Some(bounds) => self.share(at, &element, &bounds, loaded),
+                    Some(bounds) => loaded |= self.share(at, &element, &bounds, loaded),
                     // A fault has been reported, and what follows from it need not be.
                     None if at.mark.site != SiteId::INTERNAL => loaded = 0,
                     None => {}
@@ -128,7 +128,7 @@ impl Checker {
         responses.into_iter().for_each(|(place, bits)| registers.set(place, bytes, bits));
         match transfer.message {
             Message::Atomic { returns, .. } => self.races.synchronise(self.group, at.index, returns),
-            _ if is_block => self.races.fence(at.index, false),
+            _ if is_block => self.races.fence(at.index, Fence::InStep),
             _ => {}
         }
     }
@@ -181,7 +181,13 @@ impl Checker {
                 }
                 None => format!("address {address:#x}, which is in no buffer or variable"),
             };
-            vec![format!("{} {} {target}", item.describe(notes), element.kind.verb())]
+            let mut details = vec![format!("{} {} {target}", item.describe(notes), element.kind.verb())];
+            if element.site.lost_its_line {
+                details.push(
+                    "the optimiser has moved this access from a line nearby; -cl-opt-disable keeps it there".into(),
+                );
+            }
+            details
         });
     }
 
@@ -201,7 +207,8 @@ impl Checker {
         }
         let updates_junk = element.kind != Kind::Read && !replaces && loaded != 0;
         if updates_junk {
-            self.threads[at.index].origins[element.lanes[0] as usize] = Some((element.spot, bounds.holder));
+            self.threads[at.index].origins[element.lanes[0] as usize] =
+                Some(Origin::Uninitialised(element.spot, bounds.holder));
         }
         if updates_junk || element.undefined != 0 && !element.site.copies_padding {
             let subject = || format!("the value stored to {}", bounds.holder.describe(at.notes));
@@ -211,35 +218,51 @@ impl Checker {
         if element.kind == Kind::Write { 0 } else { loaded }
     }
 
-    /// Remembers where undefined bits came from, and looks for races.
+    /// Remembers where undefined bits came from, and looks for races. Returns the bits that one leaves undefined.
     #[inline]
-    fn share(&mut self, at: &Moment, element: &Element, bounds: &Bounds, loaded: u64) {
+    fn share(&mut self, at: &Moment, element: &Element, bounds: &Bounds, loaded: u64) -> u64 {
         let &Element { address, bytes, lanes, kind, site, spot, value, .. } = element;
         if loaded != 0 {
-            self.threads[at.index].origins[lanes[0] as usize..=lanes[1] as usize].fill(Some((spot, bounds.holder)));
+            self.threads[at.index].origins[lanes[0] as usize..=lanes[1] as usize]
+                .fill(Some(Origin::Uninitialised(spot, bounds.holder)));
         }
         let (store, offset) = match (bounds.region, bounds.holder) {
             (Some((index, base)), _) => {
                 let region = &at.notes.regions[index];
                 if !region.may_be_written || matches!(region.role, Role::Pipe(_) | Role::Printf) {
-                    return;
+                    return 0;
                 }
                 (Store::Allocation(region.allocation), region.offset + (address - base) as u64)
             }
-            _ if element.memory == Memory::Private => return,
-            (_, Holder::Variable(index)) if at.notes.kernel.variables[index as usize].name.is_empty() => return,
+            _ if element.memory == Memory::Private => return 0,
+            (_, Holder::Variable(index)) if at.notes.kernel.variables[index as usize].name.is_empty() => return 0,
             _ => (Store::Local, address as u64),
         };
         let kind = match kind {
             Kind::Read if site.is_volatile => Kind::VolatileRead,
             kind => kind,
         };
-        for &lane in &lanes[..1 + usize::from(lanes[0] != lanes[1])] {
-            let (by, is_in_step) =
-                (Accessor { item: self.item(at, lane), spot, kind }, site.is_volatile && at.notes.runs_in_step);
-            let access = races::Access { store, offset, bytes, value, by, is_in_step };
-            self.race(at, access, bounds.holder, || format!("byte {}", address - bounds.start));
+        let (is_in_step, byte) = (site.is_volatile && at.notes.runs_in_step, address - bounds.start);
+        let [first, last] = lanes.map(|lane| {
+            let by = Accessor { item: self.item(at, lane), spot, kind };
+            races::Access { store, offset, bytes, value, by, is_in_step }
+        });
+        let is_for_many = lanes[0] != lanes[1];
+        if site.may_be_speculated {
+            // One value serves all those lanes, and the writer among them may use it.
+            let is_foreign = |rival: &Rival| !is_for_many || !self.races.shares_thread(rival.by.item, first.by.item);
+            let Some(rival) = self.races.peek(&first).filter(is_foreign) else { return 0 };
+            for lane in lanes[0]..=lanes[1] {
+                let read = races::Access { by: Accessor { item: self.item(at, lane), ..first.by }, ..first };
+                self.threads[at.index].origins[lane as usize] = Some(Origin::Race(read, rival, bounds.holder, byte));
+            }
+            return mask(bytes);
         }
+        self.race(at, first, bounds.holder, || format!("byte {byte}"));
+        if is_for_many {
+            self.race(at, last, bounds.holder, || format!("byte {byte}"));
+        }
+        0
     }
 }
 

@@ -14,7 +14,7 @@ use cruller_isa::message::Message;
 use cruller_notes::{Entry, FlawKind, SiteId, WalkerNotes};
 
 use self::bounds::Holder;
-use self::races::{Accessor, Races, Rival};
+use self::races::{Access, Accessor, Fence, Races, Rival, Store};
 use self::report::{Item, Reporter, Spot, fault};
 use self::undefined::Undefined;
 use super::{Moment, Next};
@@ -46,10 +46,17 @@ struct Shadow {
     registers: Undefined,
     /// The undefined bits of its part of the private surface.
     private: Vec<u8>,
-    /// For each lane, where it last read uninitialised memory.
-    origins: [Option<(Spot, Holder)>; 32],
+    /// For each lane, where it last read undefined bits.
+    origins: [Option<Origin>; 32],
     /// The last comparison that had no defined outcome.
     comparison: Option<Spot>,
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Uninitialised(Spot, Holder),
+    /// A read that may be the optimiser's own has raced at this byte. It is a fault only if its value is used.
+    Race(Access, Rival, Holder, i64),
 }
 
 impl Checker {
@@ -127,7 +134,7 @@ impl Checker {
     #[inline]
     pub fn see(&mut self, next: Next, at: &Moment) {
         if at.mark.follows_fence {
-            self.races.fence(at.index, false);
+            self.races.fence(at.index, Fence::Local);
         }
         if let Some(line) = at.line.filter(|_| !self.first_to_run.is_empty()) {
             let item = self.item(at, at.thread.lanes.active.trailing_zeros() % 32);
@@ -152,7 +159,7 @@ impl Checker {
             Next::Exit(_) => {}
         }
         if at.mark.precedes_fence {
-            self.races.fence(at.index, false);
+            self.races.fence(at.index, Fence::Local);
         }
     }
 
@@ -161,7 +168,7 @@ impl Checker {
         let Some(transfer) = send.transfer_now(at.thread).ok().filter(|_| enabled != 0) else { return };
         match transfer.message {
             Message::Barrier => self.barrier(at),
-            Message::Fence { slm, .. } => self.races.fence(at.index, !slm),
+            Message::Fence { slm, .. } => self.races.fence(at.index, if slm { Fence::Local } else { Fence::Global }),
             Message::Image(_) => self.image(send, &transfer, enabled, at),
             _ => return self.buffer(send, &transfer, enabled, at),
         }
@@ -202,11 +209,17 @@ impl Checker {
     #[cold]
     fn report_undefined(&mut self, at: &Moment, spot: Spot, lane: u32, subject: impl FnOnce() -> String) {
         let (notes, item, shadow) = (at.notes, self.item(at, lane), &self.threads[at.index]);
+        // After a shuffle, it is another lane that read it.
+        let origin = match shadow.origins[lane as usize].or_else(|| shadow.origins.iter().find_map(|&it| it)) {
+            Some(Origin::Race(read, rival, holder, byte)) => {
+                return self.report_race(at, read, rival, holder, || format!("byte {byte}"));
+            }
+            Some(Origin::Uninitialised(spot, holder)) => Some((spot, holder)),
+            None => None,
+        };
         self.reporter.add(notes, spot, fault::UNINITIALISED, || {
             let mut details =
                 vec![format!("{}: {} depends on a value that was never set", item.describe(notes), subject())];
-            // After a shuffle, it is another lane that read it.
-            let origin = shadow.origins[lane as usize].or_else(|| shadow.origins.into_iter().flatten().next());
             details.extend(origin.map(|(spot, holder)| {
                 format!("such a value was last read from {} at {}", holder.describe(notes), spot.place(notes))
             }));
@@ -222,19 +235,32 @@ impl Checker {
 
     /// Tells the races of an access, and reports one that it is part of.
     #[inline]
-    fn race(&mut self, at: &Moment, access: races::Access, holder: Holder, within: impl FnOnce() -> String) {
-        let Some(Rival { by: earlier, lacks_fence }) = self.races.access(access) else { return };
-        let (notes, own) = (at.notes, access.by);
+    fn race(&mut self, at: &Moment, access: Access, holder: Holder, within: impl FnOnce() -> String) {
+        if let Some(rival) = self.races.access(access) {
+            self.report_race(at, access, rival, holder, within);
+        }
+    }
+
+    #[cold]
+    fn report_race(
+        &mut self,
+        at: &Moment,
+        access: Access,
+        rival: Rival,
+        holder: Holder,
+        within: impl FnOnce() -> String,
+    ) {
+        let (notes, own, earlier) = (at.notes, access.by, rival.by);
         // The report stands at the write, so that it is the same whichever access ran first.
         let rank = |it: &Accessor| (it.kind.rank(), notes.kernel.lines.get(it.spot.0 as usize).map(|line| line.number));
         let [first, second] = if rank(&own) >= rank(&earlier) { [own, earlier] } else { [earlier, own] };
         self.reporter.add(notes, first.spot, fault::RACE, || {
             let (item, other, place) =
                 (first.item.describe(notes), second.item.describe(notes), second.spot.place(notes));
-            let cause = if lacks_fence {
-                "the barrier between them lacks CLK_GLOBAL_MEM_FENCE"
-            } else {
-                "nothing orders the two"
+            let cause = match (rival.lacks_fence, access.store) {
+                (false, _) => "nothing orders the two",
+                (true, Store::Local) => "the barrier between them lacks CLK_LOCAL_MEM_FENCE",
+                (true, _) => "the barrier between them lacks CLK_GLOBAL_MEM_FENCE",
             };
             vec![
                 format!("{item} {} {} of {}", first.kind.verb(), within(), holder.describe(notes)),

@@ -83,9 +83,18 @@ pub struct Access {
     pub is_in_step: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fence {
+    Local,
+    Global,
+    /// No fence, but an access that all lanes make together.
+    InStep,
+}
+
+#[derive(Clone, Copy)]
 pub struct Rival {
     pub by: Accessor,
-    /// A barrier has come since, but no fence for global memory.
+    /// A barrier has come since, but no fence for this memory.
     pub lacks_fence: bool,
 }
 
@@ -126,6 +135,7 @@ type Page = Vec<Cell>;
 struct ThreadOrder {
     fenced_at: u32,
     /// Since the last barrier.
+    has_fenced_local: bool,
     has_fenced_global: bool,
     /// When it last read the result of an atomic.
     acquired_at: u32,
@@ -138,7 +148,8 @@ struct Order {
     lane_bits: u32,
     threads: Vec<ThreadOrder>,
     barrier_at: u32,
-    /// The last that came with a fence for global memory.
+    /// The last that came with a fence for each memory.
+    local_barrier_at: u32,
     global_barrier_at: u32,
     /// By group and thread: the last fence or barrier that an atomic has followed.
     released: FxHashMap<(u32, u32), u32>,
@@ -159,8 +170,8 @@ impl Order {
     fn puts_before(&self, earlier: Record, access: &Access) -> bool {
         let (is_local, item) = (access.store == Store::Local, access.by.item);
         // It is writes that wait in caches for a fence.
-        let needs_fence = !is_local && !earlier.accessor().kind.is_read();
-        let barrier_at = if needs_fence { self.global_barrier_at } else { self.barrier_at };
+        let fenced_barrier_at = if is_local { self.local_barrier_at } else { self.global_barrier_at };
+        let barrier_at = if earlier.accessor().kind.is_read() { self.barrier_at } else { fenced_barrier_at };
         if earlier.time == 0 || earlier.time < barrier_at && (is_local || earlier.group == item.group) {
             return true;
         }
@@ -175,13 +186,21 @@ impl Order {
                 && (was_released(other.item.local >> self.lane_bits) || was_released(WHOLE_GROUP))
     }
 
+    #[inline]
+    fn races_with(&self, earlier: Record, access: &Access) -> bool {
+        !self.puts_before(earlier, access) && earlier.accessor().kind.conflicts_with(access.by.kind)
+    }
+
+    fn rival(&self, earlier: Record, access: &Access) -> Rival {
+        let lacks_fence = earlier.group == access.by.item.group && earlier.time < self.barrier_at;
+        Rival { by: earlier.accessor(), lacks_fence }
+    }
+
     /// Returns an earlier access that races with this one.
     #[inline]
     fn visit(&self, cell: &mut Cell, access: &Access, value: u32) -> Option<Record> {
         let (by, record) = (access.by, Record::new(access.by, self.now));
-        let rival = |earlier: Record| {
-            (!self.puts_before(earlier, access) && earlier.accessor().kind.conflicts_with(by.kind)).then_some(earlier)
-        };
+        let rival = |earlier: Record| self.races_with(earlier, access).then_some(earlier);
         let writer = rival(cell.write);
         if by.kind.is_read() {
             let slot = usize::from(!self.puts_before(cell.reads[0], access));
@@ -222,23 +241,32 @@ impl Races {
         order.threads.resize(threads, ThreadOrder::default());
         // Local memory is new, so all that was done to it is past.
         (order.barrier_at, order.global_barrier_at, order.lane_bits) = (order.tick(), 0, simd.ilog2());
+        order.local_barrier_at = order.barrier_at;
     }
 
     /// It orders the accesses of a thread's lanes among themselves.
-    pub fn fence(&mut self, thread: usize, is_global: bool) {
+    pub fn fence(&mut self, thread: usize, fence: Fence) {
         let now = self.order.tick();
         let thread = &mut self.order.threads[thread];
-        (thread.fenced_at, thread.has_fenced_global) = (now, thread.has_fenced_global || is_global);
+        thread.fenced_at = now;
+        thread.has_fenced_local |= fence == Fence::Local;
+        thread.has_fenced_global |= fence == Fence::Global;
     }
 
     pub fn pass_barrier(&mut self) {
         let order = &mut self.order;
         order.barrier_at = order.tick();
+        if order.threads.iter().all(|thread| thread.has_fenced_local) {
+            order.local_barrier_at = order.now;
+        }
         if order.threads.iter().all(|thread| thread.has_fenced_global) {
             order.global_barrier_at = order.now;
         }
         let acquired_at = order.threads.iter().map(|thread| thread.acquired_at).fold(0, u32::max);
-        order.threads.iter_mut().for_each(|it| *it = ThreadOrder { has_fenced_global: false, acquired_at, ..*it });
+        order
+            .threads
+            .iter_mut()
+            .for_each(|it| *it = ThreadOrder { fenced_at: it.fenced_at, acquired_at, ..Default::default() });
     }
 
     /// After an atomic.
@@ -283,9 +311,22 @@ impl Races {
             rival = rival.or(self.order.visit(&mut page[cell], &access, value));
             done += step;
         }
-        let lacks_fence =
-            |earlier: Record| earlier.group == access.by.item.group && earlier.time < self.order.barrier_at;
-        rival.map(|earlier| Rival { by: earlier.accessor(), lacks_fence: lacks_fence(earlier) })
+        rival.map(|earlier| self.order.rival(earlier, &access))
+    }
+
+    /// Returns an earlier write that races with this read, and remembers nothing.
+    pub fn peek(&self, read: &Access) -> Option<Rival> {
+        let (_, pages) = self.stores.iter().find(|(store, _)| *store == read.store)?;
+        let cell = |byte: usize| {
+            let page = pages.get(byte / PAGE_BYTES)?;
+            page.get(byte % PAGE_BYTES * page.len() / PAGE_BYTES)
+        };
+        let mut writes = (read.offset as usize..).take(read.bytes as usize).filter_map(cell).map(|cell| cell.write);
+        writes.find(|&write| self.order.races_with(write, read)).map(|write| self.order.rival(write, read))
+    }
+
+    pub fn shares_thread(&self, a: Item, b: Item) -> bool {
+        self.order.shares_thread(a, b)
     }
 }
 
