@@ -61,19 +61,33 @@ fn build_as_told() {
     let [prologue, options, factor] = ["PROLOGUE", "OPTIONS", "FACTOR"].map(|name| env::var(name).unwrap());
     let context = context();
     if env::var_os("DIE_IN_A_WRITE").is_some() {
-        // This starts the worker, which would inherit the limit.
+        // This starts the worker, which would inherit the filter.
         assert!(context.build("not OpenCL C", "").is_err());
-        for (resource, bytes) in [(libc::RLIMIT_CORE, 0), (libc::RLIMIT_FSIZE, BYTES_BEFORE_DEATH)] {
-            // SAFETY: the call reads one `rlimit`.
-            assert_eq!(unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: bytes, rlim_max: bytes }) }, 0);
-        }
+        die_at_the_next_rename();
     }
     let program = context.build(&format!("{prologue}\n{SCALE}"), &options).unwrap();
     expect_factor(&context, &program, factor.parse().unwrap());
     println!("worker: {}", has_child_process());
 }
 
-const BYTES_BEFORE_DEATH: u64 = 1000;
+fn die_at_the_next_rename() {
+    let step = |code: u32, k, jt| libc::sock_filter { code: code as u16, jt, jf: 0, k };
+    let is = |call: libc::c_long, skip| step(libc::BPF_JMP | libc::BPF_JEQ, call as u32, skip);
+    let mut steps = [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        is(libc::SYS_rename, 2),
+        is(libc::SYS_renameat, 1),
+        step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+        step(libc::BPF_RET, libc::SECCOMP_RET_KILL_PROCESS, 0),
+    ];
+    let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    // SAFETY: the calls only read the limit and the filter, which outlive them.
+    unsafe {
+        assert_eq!(libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64), 0);
+        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, u64::from(libc::SECCOMP_MODE_FILTER), &raw const filter), 0);
+    }
+}
 
 /// A working directory with a cache in it.
 struct Project(TempDir);
@@ -191,8 +205,8 @@ fn a_process_that_is_killed_in_a_write_does_no_harm() {
     let project = Project::new();
     let killed = finish(project.build("", "-DFACTOR=2", 2).env("DIE_IN_A_WRITE", "1"));
     let signal = killed.status.signal().or(killed.status.code().map(|code| code - 128));
-    assert_eq!(signal, Some(libc::SIGXFSZ), "{killed:?}");
-    assert_eq!(fs::metadata(project.only_file()).unwrap().len(), BYTES_BEFORE_DEATH);
+    assert_eq!(signal, Some(libc::SIGSYS), "{killed:?}");
+    assert!(project.only_file().is_file());
     expect_a_miss_and_then_a_hit(&mut project.build("", "-DFACTOR=2", 2));
 }
 

@@ -12,7 +12,8 @@ pub struct Position {
 }
 
 impl Value<'_> {
-    /// An instruction's own position, then those of the calls through which it was inlined.
+    /// An instruction's own position, then those of the calls through which it was inlined. One that LLVM has
+    /// made of two has none.
     pub fn positions(self) -> impl Iterator<Item = Position> {
         assert!(self.is_instruction());
         let some = |location: LLVMMetadataRef| (!location.is_null()).then_some(location);
@@ -20,7 +21,7 @@ impl Value<'_> {
         // names are of the given length, and last as long as the context.
         unsafe {
             let first = some(LLVMInstructionGetDebugLoc(self.0));
-            std::iter::successors(first, move |&at| some(LLVMDILocationGetInlinedAt(at))).filter_map(move |at| {
+            std::iter::successors(first, move |&at| some(LLVMDILocationGetInlinedAt(at))).map_while(move |at| {
                 let (file, mut length) = (some(LLVMDIScopeGetFile(LLVMDILocationGetScope(at)))?, 0);
                 let name = LLVMDIFileGetFilename(file, &mut length);
                 let (line, column) = (LLVMDILocationGetLine(at), LLVMDILocationGetColumn(at));

@@ -7,7 +7,7 @@ use super::{Settings, convergence::is_barrier, lower_assert::is_failure};
 use crate::call_graph::CallGraph;
 use crate::import::dwords;
 use crate::llvm::{AttributeLoc, Function, Module, Opcode, Value};
-use crate::llvm::{attribute_kind, has_attribute, instructions, is_kernel};
+use crate::llvm::{attribute_kind, calls_of, has_attribute, instructions, is_kernel};
 use crate::mangling::{KERNEL_BODY_PREFIX, demangle};
 use cruller_codegen::ir::MAX_CALL_DWORDS;
 use rustc_hash::FxHashMap;
@@ -54,6 +54,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<(), String> {
         module.add_attribute(function, if inline { "alwaysinline" } else { "noinline" });
         if inline {
             inlined_size.insert(function, size);
+            end_names_of_values(module, function);
         }
     }
     module.run("always-inline,globaldce");
@@ -92,4 +93,15 @@ fn fits_a_call(function: Function) -> bool {
 fn is_worth_it(function: Function, size: u64, calls: u64) -> bool {
     let takes_pointer = Value::parameters(function).iter().any(|parameter| parameter.ty().address_space().is_some());
     size <= SMALL || size * calls.saturating_sub(1) <= if takes_pointer { GROWTH_WITH_POINTERS } else { GROWTH }
+}
+
+/// LLVM names its copy of a struct argument as the struct, with a number. A dot lets `--check` tell the two parts.
+fn end_names_of_values<'c>(module: &Module<'c>, function: Function<'c>) {
+    for index in (0..function.count_params()).filter(|&index| module.byval_type(function, index).is_some()) {
+        for value in calls_of(function).into_iter().filter_map(|call| call.arguments().get(index as usize).copied()) {
+            if !value.is_global_variable() && !value.name().is_empty() && !value.name().contains('.') {
+                value.set_name(&format!("{}.value", value.name()));
+            }
+        }
+    }
 }
