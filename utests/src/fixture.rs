@@ -157,6 +157,8 @@ pub fn expect_error<T>(result: cruller_client::Result<T>, code: cl_int) -> Resul
     let caller = std::panic::Location::caller();
     match result {
         Ok(_) => bail!("the call at {caller} succeeded, and should return {code}"),
+        // The driver was never asked, so the case is skipped.
+        Err(error) if error.call == cruller_client::OUTSIDE_COMPILER => Err(error.into()),
         Err(error) if error.code != code => bail!("{error} at {caller}, and should return {code}"),
         Err(_) => Ok(()),
     }
