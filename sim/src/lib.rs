@@ -4,10 +4,12 @@
 //! thread hands each to `streamer`; that runs the batch's commands and gives each walker to [`eu`]. The model knows
 //! only the bytes submitted, and treats anything illegal or unknown as a GPU hang. Notes that come with a batch go to
 //! observers alone.
+#![deny(unsafe_code)]
 
 mod engine;
 pub mod eu;
 mod forms;
+#[allow(unsafe_code, reason = "the arguments of ioctls, and memory shared with their caller")]
 mod i915;
 mod options;
 mod schedule;

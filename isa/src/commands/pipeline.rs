@@ -111,8 +111,6 @@ impl PipeControl {
 }
 
 impl PipelineSelect {
-    pub const RENDER: u32 = 0;
-    pub const MEDIA: u32 = 1;
     pub const GPGPU: u32 = 2;
 }
 

@@ -5,6 +5,7 @@
 //! faster handlers for the common cases, which must give the same bits. `timing`, `strict` and `observe` watch them on
 //! request.
 
+#[allow(unsafe_code, reason = "memory that the driver shares with the GPU")]
 mod address_space;
 mod alu;
 mod barrier;
@@ -14,6 +15,7 @@ mod dispatch;
 mod float;
 mod flow;
 mod group;
+#[allow(unsafe_code, reason = "the host's control register")]
 mod host_float;
 mod junk;
 mod lanes;
@@ -21,9 +23,11 @@ mod observe;
 mod port;
 mod strict;
 #[cfg(test)]
+#[allow(unsafe_code, reason = "they map their own memory")]
 mod tests;
 mod thread;
 mod timing;
+#[allow(unsafe_code, reason = "instructions that the host may lack")]
 mod tuned;
 mod violation;
 mod walker;
