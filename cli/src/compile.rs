@@ -1,6 +1,5 @@
 //! `cruller compile`: the offline compiler.
 
-use crate::output::write;
 use crate::products::beside_us;
 use anyhow::{Context, Result, bail};
 use cruller_abi::language::Fp64;
@@ -9,6 +8,7 @@ use cruller_abi::options::{Flags, for_intermediate};
 use cruller_abi::protocol::{Dump, Input, Request, Response};
 use cruller_abi::worker::{self, Worker};
 use cruller_abi::{BuildId, DebugFlags, Kernel, Program, binary};
+use cruller_cli::output::write;
 use cruller_isa::Device;
 use std::ffi::OsString;
 use std::fs::File;

@@ -1,8 +1,8 @@
 //! `cruller disasm`: Gen assembly from a program binary or from raw machine code.
 
-use crate::output::write;
 use anyhow::{Context, Result, ensure};
 use cruller_abi::binary;
+use cruller_cli::output::write;
 use cruller_isa::{Device, disassemble};
 use std::path::PathBuf;
 use std::process::ExitCode;

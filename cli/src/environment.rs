@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::{env, iter};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueEnum;
+use cruller_cli::Driver;
 use cruller_isa::Device;
 use cruller_isa::device::Generation;
 use cruller_sim::{Model, Options};
@@ -16,24 +16,6 @@ use crate::products::{DRIVER_LIBRARY, PRELOAD_LIBRARY, beside_us};
 
 pub const DEVICE_VARIABLE: &str = "CRULLER_DEVICE";
 const INTEL_ICD: &str = "/etc/OpenCL/vendors/intel.icd";
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Driver {
-    /// Cruller
-    Cruller,
-    /// Cruller's real-hardware path, system calls and all, on the model
-    CrullerDrm,
-    /// Intel's installed OpenCL driver, on the model
-    Intel,
-    /// Mesa's installed OpenGL driver, on the model, for compute shaders; there is then no OpenCL driver
-    Mesa,
-}
-
-impl Driver {
-    pub fn forms_in(self, directory: &Path) -> PathBuf {
-        directory.join(self.to_possible_value().expect("each has a name").get_name()).with_extension("forms")
-    }
-}
 
 pub fn model_in_environment() -> Result<Option<Device>> {
     let value = env::var(DEVICE_VARIABLE).unwrap_or_default();

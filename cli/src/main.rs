@@ -7,7 +7,6 @@ mod doctor;
 mod environment;
 mod features;
 mod observed;
-mod output;
 mod products;
 mod replay;
 mod run;

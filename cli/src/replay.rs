@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use cruller_abi::recording::{self, Contents, Entry, Submission};
+use cruller_cli::output::Stdout;
 use cruller_drm::{Buffer, Context, Gpu, Listed, MapMode, Mapping, Relocation};
 use cruller_isa::Device;
 use cruller_sim::command_extent;
@@ -26,7 +27,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let replay = || replay(&fs::read(&arguments.file)?, arguments.list, &mut io::stdout());
+    let replay = || replay(&fs::read(&arguments.file)?, arguments.list, &mut Stdout);
     let agrees = replay().with_context(|| format!("cannot replay {}", arguments.file.display()))?;
     Ok(if agrees { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -9,12 +9,13 @@ use std::process::{Command, ExitCode};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use cruller_cli::Driver;
 use cruller_drm::{Gpu, RenderNode};
 use cruller_isa::Device;
 use cruller_isa::device::Platform;
 use cruller_sim::Options;
 
-use crate::environment::{Driver, configure, model_in_environment};
+use crate::environment::{configure, model_in_environment};
 use crate::observed::Observers;
 
 #[derive(clap::Args)]

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::environment::Driver;
+use cruller_cli::Driver;
+use cruller_cli::output::Stdout;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,7 +34,7 @@ pub fn run(Arguments { directory, all }: Arguments) -> Result<ExitCode> {
     ensure!(!ours.is_empty(), "{} has no forms of ours; `cruller run --forms` collects them", directory.display());
     let (intel, mesa) = (forms_of(Driver::Intel, &directory)?, forms_of(Driver::Mesa, &directory)?);
 
-    let (out, mut counts) = (&mut io::stdout().lock(), BTreeMap::<_, [usize; 2]>::new());
+    let (out, mut counts) = (&mut Stdout, BTreeMap::<_, [usize; 2]>::new());
     for line in &ours {
         let (group, form) = line.rsplit_once('\t').with_context(|| format!("`{line}` is not a form"))?;
         let witness = match (intel.contains(line), mesa.contains(line)) {

@@ -34,6 +34,11 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate lies in the workspace")
 }
 
+/// A standard output whose reader has gone, as `head` does when it has seen enough.
+pub fn unread_pipe() -> io::PipeWriter {
+    io::pipe().expect("a pipe can be made").1
+}
+
 /// A product of the build, such as `cruller` or `utest_run`.
 pub fn binary(name: &str) -> PathBuf {
     let test = env::current_exe().expect("a test knows its own path");

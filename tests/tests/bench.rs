@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::{Command, Output};
 
-use cruller_tests::binary;
+use cruller_tests::{binary, unread_pipe};
 use serde_json::Value;
 
 fn bench() -> Command {
@@ -55,6 +55,16 @@ fn a_missing_peer_fails_each_row_and_names_its_package() {
         let message = format!("{kernel} failed: oclgrind is missing; install the package oclgrind");
         assert!(text(&output).contains(&message), "{}", text(&output));
     }
+}
+
+#[test]
+fn the_figures_are_kept_when_the_tables_reader_has_gone() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let output =
+        bench().args(["corpus-calls-struct", "--json"]).arg(file.path()).stdout(unread_pipe()).output().unwrap();
+    assert!(output.status.success(), "{}", text(&output));
+    let report: Value = serde_json::from_reader(file).unwrap();
+    assert_eq!(report["tables"][0]["rows"][0]["name"], "corpus-calls-struct");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use cruller_tests::{Finished, Target, binary, finish};
+use cruller_tests::{Finished, Target, binary, finish, unread_pipe};
 
 /// With `variables` set after `cruller run` has set its own.
 fn doctor(target: Target, variables: &[&str], arguments: &[&Path]) -> Finished {
@@ -68,6 +68,8 @@ fn a_report_replays_and_shows_where_the_gpu_differed() {
         assert_eq!(fs::read_to_string(&report).unwrap(), finished.stdout);
         expect(&replay(&recording, &["--list"]), true, &["submission 7: the same", "GPGPU_WALKER", "SIMD Size"]);
     }
+    let unread = finish(Command::new(binary("cruller")).arg("replay").arg(&recording).stdout(unread_pipe()));
+    assert!(unread.status.success() && unread.stderr.is_empty(), "{}", unread.stderr);
     doctor(Target::cruller_drm("hsw"), &["CRULLER_MODEL_EUS=off"], &arguments);
     let difference =
         ["submission 1: the same", "4096 of 4096 dwords differ", "recorded 0x00000000, on the model 0x00000001"];

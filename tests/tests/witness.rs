@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use cruller_tests::{Target, binary};
+use cruller_tests::{Target, binary, unread_pipe};
 
 #[test]
 fn forms_are_told_apart_by_who_used_them() {
@@ -29,4 +29,7 @@ fn forms_are_told_apart_by_who_used_them() {
         assert!(all.contains(line) && unwitnessed.contains(line) != has_witness, "{line}in\n{all}");
     }
     assert!(unwitnessed.contains("Gen7\tstate\t0 of "), "{unwitnessed}");
+
+    let unread = Command::new(binary("cruller")).arg("witness").arg(directory.path()).stdout(unread_pipe()).output();
+    assert!(unread.as_ref().is_ok_and(|output| output.status.success() && output.stderr.is_empty()), "{unread:?}");
 }

@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use cruller_cli::Driver;
 use cruller_isa::Device;
 use tempfile::TempDir;
 
@@ -13,25 +14,6 @@ use crate::usage::Usage;
 
 /// How much of what a failed process wrote is shown.
 const LINES_OF_A_FAILURE: usize = 12;
-
-#[derive(Clone, Copy)]
-pub enum Driver {
-    Cruller,
-    CrullerDrm,
-    Intel,
-    Mesa,
-}
-
-impl Driver {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Cruller => "cruller",
-            Self::CrullerDrm => "cruller-drm",
-            Self::Intel => "intel",
-            Self::Mesa => "mesa",
-        }
-    }
-}
 
 pub struct Harness {
     pub device: Device,
@@ -81,7 +63,7 @@ impl Harness {
     /// Runs the program that the caller appends, on the model.
     pub fn under(&self, driver: Driver) -> Command {
         let mut command = self.cruller("run");
-        command.args(["--driver", driver.name()]).env("cl_cache_dir", self.intel_cache());
+        command.args(["--driver", &driver.name()]).env("cl_cache_dir", self.intel_cache());
         command
     }
 

@@ -15,11 +15,13 @@ mod workloads;
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use cruller_cli::output::Stdout;
 use cruller_isa::Device;
 use serde_json::json;
 
@@ -101,12 +103,12 @@ fn bench(arguments: &Arguments) -> Result<()> {
     let measures = if measure.is_empty() { &Measure::usual(*device, kernels) } else { measure };
 
     let heading = format!("On the {device} model, not on hardware. Cycles are the model's estimate.");
-    println!("{heading}");
+    writeln!(Stdout, "{heading}")?;
     let mut tables = Vec::new();
     for table in
         measures.iter().flat_map(|measure| measure.take(&harness, kernels)).filter(|table| !table.rows.is_empty())
     {
-        print!("\n{}", text::render(&table));
+        write!(Stdout, "\n{}", text::render(&table))?;
         tables.push(table);
     }
     ensure!(!tables.is_empty(), "none of these kernels has such a measure on {device}");

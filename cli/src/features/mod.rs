@@ -10,11 +10,12 @@ use std::env;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Result, ensure};
+use cruller_cli::Driver;
+use cruller_cli::output::write;
 use cruller_isa::Device;
 use cruller_isa::device::Platform;
 
-use crate::environment::{Driver, configure};
-use crate::output::write;
+use crate::environment::configure;
 use answers::{Offer, SECTIONS};
 
 const INTRODUCTION: &str = "# Features

@@ -3,9 +3,10 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
+use cruller_cli::Driver;
 
 use crate::compilers::{self, Compiled};
-use crate::harness::{Driver, Harness};
+use crate::harness::Harness;
 use crate::job::{Program, Timing};
 use crate::report::{Column, Pair, Summary, Table};
 use crate::workloads::{Workload, corpus, scalable};

@@ -3,8 +3,9 @@
 use std::fs;
 
 use anyhow::{Context, Result, bail, ensure};
+use cruller_cli::Driver;
 
-use crate::harness::{Driver, Harness, output_of};
+use crate::harness::{Harness, output_of};
 use crate::job::{Job, Outcome, Timing, Walker};
 use crate::packages;
 use crate::report::{Column, Pair, Summary, Table};

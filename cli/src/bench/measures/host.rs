@@ -1,8 +1,9 @@
 //! What the driver costs an application. Both drivers reach the model through the same system calls here.
 
 use anyhow::ensure;
+use cruller_cli::Driver;
 
-use crate::harness::{Driver, Harness};
+use crate::harness::Harness;
 use crate::job::Timing;
 use crate::packages;
 use crate::report::{Column, Pair, Summary, Table};

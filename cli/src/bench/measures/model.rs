@@ -4,9 +4,10 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use cruller_cli::Driver;
 use cruller_sim::Options;
 
-use crate::harness::{Driver, Harness, wrapped};
+use crate::harness::{Harness, wrapped};
 use crate::job::Timing;
 use crate::packages;
 use crate::report::{Column, Pair, Summary, Table};

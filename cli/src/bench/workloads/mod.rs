@@ -18,9 +18,10 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::Result;
+use cruller_cli::Driver;
 
 pub use self::case::Case;
-use crate::harness::{Driver, Harness};
+use crate::harness::Harness;
 
 pub struct Workload {
     /// The family, such as `darktable`, goes before the first hyphen.
